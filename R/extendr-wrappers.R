@@ -24,4 +24,4 @@ compute_lookback_minutes <- function(weather, weather_indices) .Call(wrap__compu
 start_training <- function(arguments) .Call(wrap__start_training, arguments)
 start_pooling <- function(arguments) .Call(wrap__start_pooling, arguments)
 start_group_comparison <- function(arguments) .Call(wrap__start_group_comparison, arguments)
-start_weather_screen <- function(arguments) .Call(wrap__start_weather_screen, arguments)
+start_weather_test <- function(arguments) .Call(wrap__start_weather_test, arguments)

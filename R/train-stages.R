@@ -4,15 +4,33 @@
 # gene of lists by factor. A gene without initial values searches the grid.
 run_stages <- function(data, config) {
   if (is.null(data$pooled_state)) data <- add_pooled_state(data, config)
+  if (is.null(data$tests) && has_pending_test(data, config)) {
+    records <- run_weather_test(data, config)
+    level <- get_method_options(data$recipe, data$recipe$fit)$level
+    is_responsive <- records[1, ] <= level | stats::p.adjust(records[1, ], "BH") <= 0.05
+    data$tests <- list(records = records, is_responsive = as.integer(is_responsive %in% TRUE))
+  }
   job <- start_training(pack_training_arguments(data, config))
   result <- wait_for_job(job, if (config$verbose) "Training")
   build_models(result, data, get_all_stages(config))
 }
 
+has_pending_test <- function(data, config) {
+  length(filter_stages(config$pending_stages, "fit")) > 0 &&
+    (uses_mixed_model(data$recipe) || data$recipe$fit == "fit.ensemble")
+}
+
+# The engine's record of each gene's test, as a column. Row 1 is the p-value and row 2 the index of
+# the most probable factor, or NA. The other rows are for the fit.
+run_weather_test <- function(data, config) {
+  job <- start_weather_test(pack_training_arguments(data, config))
+  matrix(wait_for_job(job, if (config$verbose) "Testing")$records, ncol = ncol(data$expression))
+}
+
 # Adds what ensembles learn from all genes of `data`, if the pending stages fit any. It is the same
 # whether the recipe's stages run at once or one by one.
 add_pooled_state <- function(data, config) {
-  if (!"fit.ensemble" %in% stages_to_log(config$pending_stages)) return(data)
+  if (!has_pending_test(data, config)) return(data)
   config <- set_stages(config, make_recipe_stages(data$recipe))
   job <- start_pooling(pack_training_arguments(data, config))
   c(data, list(pooled_state = wait_for_job(job, if (config$verbose) "Pooling genes")))
@@ -36,7 +54,7 @@ pack_training_arguments <- function(data, config) {
     config = c(
       pack_config(config, recipe), list(grids = data$arrays$axes, pooled_state = data$pooled_state)
     ),
-    threads = config$threads
+    tests = data$tests, threads = config$threads
   ))
 }
 

@@ -33,12 +33,7 @@ test_weather_batch <- function(data, config) {
 
 # For each of `datasets`, each gene's p-value if it has no response, and otherwise NA.
 screen_weathers <- function(datasets, config) {
-  check_training_memory(datasets[[1]], config$threads, weather_count = length(datasets))
-  job <- start_weather_screen(list(
-    studies = lapply(datasets, pack_training_arguments, config), threads = config$threads
-  ))
-  values <- matrix(wait_for_job(job, if (config$verbose) "Testing"), length(datasets))
-  split(values, row(values))
+  lapply(datasets, function(data) rep(NA_real_, ncol(data$expression)))
 }
 
 # Trains the genes whose `p_values` are NA.

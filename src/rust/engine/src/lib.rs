@@ -78,4 +78,4 @@ pub use train::comparison::compare_groups;
 pub use train::config::TrainingConfig;
 pub use train::pipeline::{GeneInput, GeneResult, TrainingResult, train};
 pub use train::pooling::estimate_pooled_state;
-pub use train::weather_screen::screen_weathers;
+pub use train::testing::test_genes;

@@ -3,14 +3,14 @@
 use extendr_api::prelude::*;
 use fit_engine::{
     Cancelled, GeneInput, ProgressHandle, TrainingConfig, TrainingData, compare_groups,
-    estimate_pooled_state, screen_weathers, train,
+    estimate_pooled_state, test_genes, train,
 };
 
 use crate::convert::comparison::comparisons_to_list;
 use crate::convert::config::read_config;
 use crate::convert::ensemble::pooled_state_to_list;
 use crate::convert::gene::{read_genes, training_to_list};
-use crate::convert::matrix::to_column_major;
+use crate::convert::matrix::{to_column_major, to_r_index};
 use crate::convert::training_data::{read_training_data, read_weather};
 use crate::job::Job;
 use crate::r_list::ListReader;
@@ -43,22 +43,17 @@ fn start_group_comparison(arguments: List) -> ExternalPtr<Job> {
     start_gene_job(arguments, compare_groups, |comparisons| comparisons_to_list(comparisons))
 }
 
-/// A job whose value has a column for each gene, with the result of [`screen_weathers`] for each of
-/// the `studies`. Those are arguments of [`start_training`] with the same genes.
+/// A job whose value is a list of `records`, with a column for each gene.
 #[extendr]
-fn start_weather_screen(arguments: List) -> ExternalPtr<Job> {
-    ExternalPtr::new(Job::start(arguments, |arguments| {
-        let lists = arguments.get_lists("studies");
-        let read_study = |list: &ListReader| {
-            Ok((read_training_data(list), read_config(&list.get_list("config"))?))
-        };
-        let studies = lists.iter().map(read_study).collect::<Result<Vec<_>, _>>()?;
-        let genes = read_genes(&lists[0], studies[0].0.samples.len());
-        Ok(Box::new(move |progress| {
-            let p_values = screen_weathers(&studies, &genes, progress)?;
-            Ok(Box::new(move || to_column_major(p_values, |p_values| p_values)))
-        }))
-    }))
+fn start_weather_test(arguments: List) -> ExternalPtr<Job> {
+    start_gene_job(arguments, test_genes, |results| {
+        list!(
+            records = to_column_major(results, |result| {
+                let factor = result.and_then(|(_, factor)| factor);
+                [result.map(|(p_value, _)| p_value), factor.map(|index| to_r_index(index).into())]
+            })
+        )
+    })
 }
 
 type GeneFunction<T> =
@@ -86,5 +81,5 @@ extendr_module! {
     fn start_training;
     fn start_pooling;
     fn start_group_comparison;
-    fn start_weather_screen;
+    fn start_weather_test;
 }

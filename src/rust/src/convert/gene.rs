@@ -16,6 +16,7 @@ pub fn read_genes<'a>(list: &ListReader<'a>, sample_count: usize) -> Vec<GeneInp
     let to_gene = |values| GeneInput {
         observations: Observations { values, weights: weights.next() },
         initial_responses: Vec::new(),
+        is_responsive: false,
     };
     let mut genes: Vec<_> =
         list.get_f64_slice("expression").chunks(sample_count).map(to_gene).collect();
@@ -23,6 +24,11 @@ pub fn read_genes<'a>(list: &ListReader<'a>, sample_count: usize) -> Vec<GeneInp
     let responses = read_responses(&initial_values);
     for (gene, response) in initial_values.get_i32_vec("gene").into_iter().zip(responses) {
         genes[from_r_index(gene)].initial_responses.extend(response);
+    }
+    if let Some(tests) = list.get_optional_list("tests") {
+        for (gene, flag) in genes.iter_mut().zip(tests.get_i32_vec("is_responsive")) {
+            gene.is_responsive = flag == 1;
+        }
     }
     genes
 }
@@ -40,6 +46,8 @@ pub fn training_to_list(result: &TrainingResult) -> List {
             sigma = to_column_major(&fits, |fit| predictive_sd_to_array(fit.predictive_sd)),
             expression_sd = to_column_major(&fits, |fit| [fit.expression_sd]),
             p_value = to_column_major(&fits, |fit| [fit.p_value]),
+            factor_scores =
+                List::from_values(fits.iter().map(|fit| to_r_vector(&fit.factor_probabilities))),
             factor_probabilities =
                 List::from_values(fits.iter().map(|fit| to_r_vector(&fit.factor_probabilities))),
         ),

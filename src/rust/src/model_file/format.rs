@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::ser::Formatter;
 
 const FORMAT: &str = "FIT models";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// The keys that every version of the format has.
 #[derive(Serialize, Deserialize)]

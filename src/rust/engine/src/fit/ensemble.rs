@@ -16,7 +16,7 @@ use crate::regression::surface::fit::SurfaceRegression;
 use crate::regression::surface::prior::SurfacePrior;
 use crate::search::context::{SearchContext, Workspace};
 use crate::search::covariate_residuals::PreparedGene;
-use crate::search::multistart::{Effort, OptimisationStage};
+use crate::search::multistart::OptimisationStage;
 use crate::search::objective::ObjectiveKind;
 use crate::settings::define_settings;
 
@@ -47,10 +47,6 @@ pub struct EnsembleMethod {
 impl FitMethod for EnsembleMethod {
     fn significance_level(&self) -> Option<f64> {
         self.lasso.significance_level()
-    }
-
-    fn completes_search(&self) -> bool {
-        self.lasso.completes_search()
     }
 
     fn feature_spec(&self) -> Option<&FeatureSpec> {
@@ -134,14 +130,8 @@ impl EnsembleMethod {
         let FitInput { context, prepared_gene: gene, max_evaluations, .. } = input;
         let stage = OptimisationStage { objective: ObjectiveKind::Deviance, max_evaluations };
         let (starts, progress) = ([start, start.with_flipped_sign()], Progress::default());
-        let response = stage.optimise_response(
-            context,
-            gene,
-            &starts,
-            Effort::Converged,
-            workspace,
-            progress.handle(),
-        );
+        let response =
+            stage.optimise_response(context, gene, &starts, workspace, progress.handle());
         average_models(context, &self.folds, gene, response, workspace)
     }
 }

@@ -8,7 +8,6 @@ use crate::model::response::ResponseParams;
 use crate::model::term::Term;
 use crate::regression::design::WeatherColumns;
 use crate::search::context::Workspace;
-use crate::search::multistart::Effort;
 use crate::settings::define_settings;
 
 define_settings! {
@@ -46,24 +45,12 @@ impl FitMethod for LassoMethod {
         Some(self.significance_level)
     }
 
-    fn completes_search(&self) -> bool {
-        true
-    }
-
     fn fit_gene(&self, input: FitInput, workspace: &mut Workspace) -> Option<FittedGene> {
-        let mut start_fit = |effort| {
-            let mut fitter = MixedFitter::new(input);
-            let choice = fitter.choose_response(effort, workspace)?;
-            let columns = fitter.build_columns(choice.responses.first().copied(), workspace);
-            let has_effects = fitter.select_shapes(&columns)?;
-            Some((fitter, choice, columns, has_effects))
-        };
-        let (mut fitter, mut choice, mut columns, mut has_effects) = start_fit(Effort::Rough)?;
-        // The curves may only patch the errors of a rough response.
-        if !columns.is_empty() && input.max_evaluations > 0 && fitter.has_curves() {
-            (fitter, choice, columns, has_effects) = start_fit(Effort::Converged)?;
-        }
+        let mut fitter = MixedFitter::new(input);
+        let choice = fitter.choose_response(workspace)?;
         let response = choice.responses.first().copied();
+        let columns = fitter.build_columns(response, workspace);
+        let has_effects = fitter.select_shapes(&columns)?;
         if has_effects {
             fitter.assume_independence();
         }

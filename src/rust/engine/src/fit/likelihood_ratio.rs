@@ -14,7 +14,6 @@ use crate::regression::criterion::QuasiLikelihood;
 use crate::regression::least_squares::LeastSquaresProblem;
 use crate::search::constrained::fit_constrained_responses;
 use crate::search::context::Workspace;
-use crate::search::multistart::Effort;
 use crate::search::prefix_sums::Resolution;
 use crate::settings::define_settings;
 
@@ -69,7 +68,7 @@ impl FitMethod for LikelihoodRatioMethod {
 
     fn fit_gene(&self, input: FitInput, workspace: &mut Workspace) -> Option<FittedGene> {
         let mut fitter = MixedFitter::new(input);
-        let choice = fitter.choose_response(Effort::Converged, workspace)?;
+        let choice = fitter.choose_response(workspace)?;
         let start = choice.responses.first().copied();
         fitter.select_shapes(&fitter.build_columns(start, workspace))?;
         let mut best = self.select_model(&mut fitter, input, start, &[], workspace)?;

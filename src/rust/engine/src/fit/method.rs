@@ -41,11 +41,6 @@ pub trait FitMethod: Sync {
         None
     }
 
-    /// Whether the fit ends with a search of its own, so that a rough one before it suffices.
-    fn completes_search(&self) -> bool {
-        false
-    }
-
     /// The features that the fitted ensembles read.
     fn feature_spec(&self) -> Option<&FeatureSpec> {
         None

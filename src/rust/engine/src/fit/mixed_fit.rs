@@ -22,7 +22,6 @@ use crate::regression::selection::select_terms_among;
 use crate::search::context::Workspace;
 use crate::search::generalised::GeneralisedObjective;
 use crate::search::local_search::LocalSearch;
-use crate::search::multistart::Effort;
 use crate::settings::define_settings;
 
 define_settings! {
@@ -120,13 +119,8 @@ impl<'a> MixedFitter<'a> {
 
     /// The searched response as it is, if it may not be refined. Otherwise the test's best candidate,
     /// or for a significant gene the best optimum from the candidates and the searched response, at
-    /// coarse resolution, since every method goes on from there. A rough search leaves the searched
-    /// response as it is if it has no rival.
-    pub fn choose_response(
-        &mut self,
-        effort: Effort,
-        workspace: &mut Workspace,
-    ) -> Option<ResponseChoice> {
+    /// coarse resolution, since every method goes on from there.
+    pub fn choose_response(&mut self, workspace: &mut Workspace) -> Option<ResponseChoice> {
         let FitInput { context, max_evaluations, .. } = self.input;
         let factor_count = context.regression.weather.factor_count();
         let mut factors: Vec<_> = self.test.factors.iter().collect();
@@ -161,17 +155,10 @@ impl<'a> MixedFitter<'a> {
         };
         let lowest = searches.iter().map(|s| compute_criterion(&objective, s)).fold(0.0, f64::min);
         let cutoff = lowest * (1.0 - SETTINGS.prune_gain_fraction) + SETTINGS.prune_margin;
-        let is_searched = |search: &LocalSearch| {
-            let ResponseParams { stimulus, gate, .. } = search.response();
-            searched.is_some_and(|r| (r.stimulus, r.gate) == (stimulus, gate))
-        };
-        let is_contender =
-            |search: &&mut LocalSearch| compute_criterion(&objective, search) <= cutoff;
-        let contenders: Vec<_> = searches.iter_mut().filter(is_contender).collect();
-        if !matches!(&contenders[..], [only] if effort == Effort::Rough && is_searched(only)) {
-            contenders
-                .into_iter()
-                .for_each(|search| objective.minimise_coarsely(search, workspace));
+        for search in &mut searches {
+            if compute_criterion(&objective, search) <= cutoff {
+                objective.minimise_coarsely(search, workspace);
+            }
         }
 
         let mut ranked: Vec<_> = searches
@@ -187,9 +174,7 @@ impl<'a> MixedFitter<'a> {
         }
         let total: f64 = probabilities.iter().sum();
         probabilities.iter_mut().for_each(|probability| *probability /= total);
-        if effort == Effort::Converged {
-            objective.minimise_finely(&mut ranked[0].1, workspace);
-        }
+        objective.minimise_finely(&mut ranked[0].1, workspace);
         self.null_fit = Some(objective.into_null_fit());
         let responses = ranked.iter().map(|(_, search)| search.response()).collect();
         Some(ResponseChoice { responses, factor_probabilities: probabilities })
@@ -257,12 +242,6 @@ impl<'a> MixedFitter<'a> {
             LeastSquaresProblem::new(self.input.context.design(), self.input.gene(), columns);
         let (problem, predictor) = integrate_effects(problem, &mut self.data, &self.variances)?;
         Some(GeneralisedProblem { problem, predictor })
-    }
-
-    /// Whether a curve is among the selected shapes.
-    pub fn has_curves(&self) -> bool {
-        let mut effects = self.data.design.effects.iter().zip(&self.variances.effects);
-        effects.any(|(effect, &variance)| variance > 0.0 && !effect.is_offset)
     }
 
     /// The terms that the selected shapes and the given columns need.

@@ -58,9 +58,6 @@ impl PreparedGene {
 pub struct CovariateResiduals {
     /// The collapsed residuals times the weights, scaled to a weighted RSS of 1.
     pub values: Vec<AlignedF32x16>,
-    /// The same with the square roots of the weights. Without [`WeightCorrection`], these rank
-    /// responses better, since the weights distort a strong signal less.
-    pub whitened_values: Vec<AlignedF32x16>,
     /// The residuals' weighted mean square before that scaling.
     pub variance: f64,
     /// `None` if all weights are equal.
@@ -101,8 +98,6 @@ impl CovariateResiduals {
         let scale = if rss > SETTINGS.min_rss { rss.sqrt().recip() } else { 0.0 };
         Self {
             values: design.collapse_replicates(|i| residuals[i] * gene.weights[i] * scale),
-            whitened_values: design
-                .collapse_replicates(|i| residuals[i] * gene.weights[i].sqrt() * scale),
             variance: rss.max(SETTINGS.min_rss) / gene.sample_count as f64,
             weight_correction: (gene.is_weighted())
                 .then(|| WeightCorrection::new(design, problem, covariates)),

@@ -32,9 +32,6 @@ define_settings! {
         block_gates: usize = 12,
         /// Surrogate gates in a block: more, because few stimuli are saturated.
         block_surrogate_gates: usize = 48,
-        /// In gates, between successive stimuli in a sample of a block. Neighbouring stimuli are
-        /// similar, so their sampled gates should not be.
-        sample_gate_shift: usize = 5,
     }
 }
 
@@ -180,16 +177,10 @@ fn deduplicate_gates(gates: impl Iterator<Item = Gate>) -> Vec<Gate> {
 }
 
 impl WeatherBasisBlock {
-    /// Replaces the contents by the bases of one in `stride` points of `block`. They are padded
-    /// with zeros to whole blocks of the matrix product.
-    pub fn fill(
-        &mut self,
-        context: &SearchContext,
-        block: &GridBlock,
-        stride: usize,
-        resolution: Resolution,
-    ) {
-        fill_bases(self, context, block, stride, resolution);
+    /// Replaces the contents by the bases of the points of `block`. They are padded with zeros to
+    /// whole blocks of the matrix product.
+    pub fn fill(&mut self, context: &SearchContext, block: &GridBlock) {
+        fill_bases(self, context, block);
         let (count, basis_length) =
             (self.point_indices.len(), 2 * context.collapsed_design.vector_count());
         self.columns.truncate(count * basis_length);
@@ -205,13 +196,11 @@ fn fill_bases_with<S: Simd>(
     bases: &mut WeatherBasisBlock,
     context: &SearchContext,
     block: &GridBlock<'_>,
-    stride: usize,
-    resolution: Resolution,
 ) {
     let WeatherBasisBlock { point_indices, columns, prefix_sums, lookup_tables } = bases;
     let (grid, design) = (block.grid, &context.collapsed_design);
     let period_steps = context.bounds.period_to_steps(grid.periods[block.period_index]);
-    let series = context.series_cache.get_series(period_steps, resolution);
+    let series = context.series_cache.get_series(period_steps, Resolution::Full);
     let basis_length = 2 * design.vector_count();
     let table_length = series.vector_count();
     let lookup_tables = ensure_length(lookup_tables, (1 + block.gate_range.len()) * table_length);
@@ -230,11 +219,6 @@ fn fill_bases_with<S: Simd>(
         for (gate_index, gate_values) in gates {
             if !are_gates_tabulated {
                 series.fill_gate_values(simd, grid.gates[gate_index], gate_values);
-            }
-            // The sample is a lattice, whose gates shift from one stimulus to the next.
-            let shift = (stimulus_index - block.stimulus_range.start) * SETTINGS.sample_gate_shift;
-            if !(gate_index - block.gate_range.start + shift).is_multiple_of(stride) {
-                continue;
             }
             let start = point_indices.len() * basis_length;
             let storage = &mut ensure_length(columns, start + basis_length)[start..];

@@ -15,8 +15,6 @@ use rayon::prelude::*;
 use super::context::SearchContext;
 use super::covariate_residuals::{CovariateResiduals, UpperBound};
 use super::grid::{Grid, WeatherBasisBlock};
-use super::grid_screen::search_screened_blocks;
-use super::prefix_sums::Resolution;
 use super::weather_basis::WeatherBasis;
 use crate::model::response::ResponseParams;
 use crate::numeric::gemm::{BLOCK_COLUMNS, PANEL_WIDTH, PanelRow, multiply_panel, pack_panel};
@@ -30,26 +28,6 @@ define_settings! {
     struct GridSearchSettings {
         /// The ratio by which bounds are raised, so that `f32` rounding never prunes the optimum.
         bound_safety_factor: f32 = 1.001,
-        /// In points of all factors. A smaller grid is cheap, and too coarse for a sample to
-        /// represent it, so it is never screened.
-        min_screened_points: usize = 5000,
-    }
-}
-
-/// Which of the grid's points are evaluated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Coverage {
-    Exhaustive,
-    /// Only the blocks that pass a screen, at draft resolution. The best factor nearly always gets
-    /// its best point at that resolution, and a factor that trails far gets its first.
-    Screened,
-}
-
-impl Coverage {
-    /// The fastest that suits `grids`.
-    pub fn choose_fastest(grids: &[Grid]) -> Self {
-        let point_count: usize = grids.iter().map(Grid::point_count).sum();
-        if point_count >= SETTINGS.min_screened_points { Self::Screened } else { Self::Exhaustive }
     }
 }
 
@@ -92,32 +70,11 @@ pub fn search_grid(
     context: &SearchContext,
     grids: &[Grid],
     genes: &[&CovariateResiduals],
-    coverage: Coverage,
     progress: ProgressHandle,
 ) -> Result<Vec<Vec<ResponseParams>>, Cancelled> {
     if genes.is_empty() {
         return progress.report_done().map(|()| Vec::new());
     }
-    let point_indices = match coverage {
-        Coverage::Screened => search_screened_blocks(context, grids, genes, progress)?,
-        Coverage::Exhaustive => {
-            search_all_blocks(context, grids, genes, Resolution::Full, progress)?
-        }
-    };
-    let to_points = |indices: &[u32]| {
-        grids.iter().zip(indices).map(|(grid, &index)| grid.point(index)).collect()
-    };
-    Ok(point_indices.chunks(grids.len()).map(to_points).collect())
-}
-
-/// The index of the best point, for each gene in turn and each grid.
-pub(super) fn search_all_blocks(
-    context: &SearchContext,
-    grids: &[Grid],
-    genes: &[&CovariateResiduals],
-    resolution: Resolution,
-    progress: ProgressHandle,
-) -> Result<Vec<u32>, Cancelled> {
     let design = &context.collapsed_design;
     let incumbents: Vec<_> = (0..genes.len() * grids.len()).map(|_| AtomicArgmax::new()).collect();
     let mut genes: Vec<_> = genes.iter().copied().zip(incumbents.chunks(grids.len())).collect();
@@ -130,7 +87,7 @@ pub(super) fn search_all_blocks(
     let panel_progress = progress.split_evenly(blocks.len() * panels.len());
     let make_buffers = || (WeatherBasisBlock::default(), Vec::new());
     blocks.par_iter().try_for_each_init(make_buffers, |(bases, pairwise_products), block| {
-        bases.fill(context, block, 1, resolution);
+        bases.fill(context, block);
         if panels.iter().any(|panel| panel.bound_diagonals.is_some()) {
             compute_pairwise_products(&bases.columns, design.vector_count(), pairwise_products);
         }
@@ -139,7 +96,10 @@ pub(super) fn search_all_blocks(
             panel_progress.report_done()
         })
     })?;
-    Ok(incumbents.iter().map(AtomicArgmax::index).collect())
+    let to_points = |incumbents: &[AtomicArgmax]| {
+        grids.iter().zip(incumbents).map(|(grid, best)| grid.point(best.index())).collect()
+    };
+    Ok(incumbents.chunks(grids.len()).map(to_points).collect())
 }
 
 /// `genes` are sorted by their kind of upper bound.

@@ -11,7 +11,6 @@ pub mod context;
 pub mod covariate_residuals;
 pub mod generalised;
 pub mod grid;
-pub mod grid_screen;
 pub mod grid_search;
 pub mod local_search;
 pub mod multistart;

@@ -41,14 +41,6 @@ pub struct OptimisationStage {
     pub max_evaluations: usize,
 }
 
-/// How far a search goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effort {
-    /// To the neighbourhood of the optimum, for a later search that starts there.
-    Rough,
-    Converged,
-}
-
 impl OptimisationStage {
     /// Minimises the objective from `starts`. In `f64`, the result is no worse than the start that
     /// is best in the search's precision. On cancellation it returns early with a feasible point.
@@ -57,7 +49,6 @@ impl OptimisationStage {
         context: &SearchContext,
         gene: &PreparedGene,
         starts: &[ResponseParams],
-        effort: Effort,
         workspace: &mut Workspace,
         progress: ProgressHandle,
     ) -> ResponseParams {
@@ -84,8 +75,7 @@ impl OptimisationStage {
         let inverse_sample_count = (gene.gene.sample_count as f64).recip();
         let searches = starts.iter().zip(costs).map(start_search).collect();
         let cost = |response: &_, resolution| evaluate(&mut objective, response, resolution);
-        let mut optimum =
-            minimise_multistart(context, searches, effort, inverse_sample_count, cost);
+        let mut optimum = minimise_multistart(context, searches, inverse_sample_count, cost);
         if self.objective != objective.kind {
             objective.kind = self.objective;
             let mut search =
@@ -105,13 +95,11 @@ impl OptimisationStage {
 fn minimise_multistart<'a>(
     context: &SearchContext,
     mut searches: Vec<LocalSearch<'a>>,
-    effort: Effort,
     inverse_sample_count: f64,
     mut cost: impl FnMut(&ResponseParams, Resolution) -> f64,
 ) -> ResponseParams {
     let find_best = |searches: &[LocalSearch<'a>]| *min_by_cost(searches, |search| search.cost());
-    let resolution = if effort == Effort::Rough { Resolution::Draft } else { Resolution::Coarse };
-    let coarse_cost = &mut |response: &ResponseParams| cost(response, resolution);
+    let coarse_cost = &mut |response: &ResponseParams| cost(response, Resolution::Coarse);
 
     let best_cost = find_best(&searches).cost();
     let cutoff = best_cost * (1.0 + SETTINGS.initial_prune_margin * inverse_sample_count)
@@ -133,9 +121,6 @@ fn minimise_multistart<'a>(
     };
     let coarse_tolerance = local_search::SETTINGS.coarse_tolerance;
     let best_cost = minimise_each(&mut searches, SETTINGS.coarse_step_scale, coarse_tolerance);
-    if effort == Effort::Rough {
-        return find_best(&searches).response();
-    }
     let cutoff = best_cost * (1.0 + SETTINGS.coarse_prune_margin * inverse_sample_count);
     searches.retain(|search| search.cost() <= cutoff);
     minimise_each(&mut searches, SETTINGS.fine_step_scale, local_search::SETTINGS.fine_tolerance);

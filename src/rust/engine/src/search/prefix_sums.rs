@@ -24,10 +24,8 @@ use crate::time::{COS_SIN_TABLE, MINUTES_PER_DAY, to_minute_of_day};
 define_settings! {
     struct PackedSeriesSettings {
         /// The longest interval between readings at coarse resolution. It still resolves a gate.
+        /// Every interval divides it, so that regular sampling times fall between two readings.
         max_coarse_step_minutes: usize = 30,
-        /// The same at draft resolution: the spacing of the default grid's gates. Every step
-        /// divides it, so that regular sampling times fall between two readings.
-        max_draft_step_minutes: usize = 60,
         /// Readings that downsampling leaves in a window, so that their mean stays accurate.
         min_window_readings: usize = 12,
         /// Each bucket of window lengths exceeds the previous one by one part in this many. That
@@ -38,27 +36,20 @@ define_settings! {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Resolution {
-    /// Downsampled more than [`Self::Coarse`]: accurate enough to rank starting points.
-    Draft,
     /// Downsampled: faster for long windows, and accurate enough to locate an optimum.
     Coarse,
     Full,
 }
 
 impl Resolution {
-    const ALL: [Self; 3] = [Self::Draft, Self::Coarse, Self::Full];
+    const ALL: [Self; 2] = [Self::Coarse, Self::Full];
 
     /// The number of time steps to average, for a window of `window_length` time steps.
     fn choose_stride(self, window_length: usize, time_step: usize) -> usize {
-        let max_step_minutes = match self {
-            Self::Draft => SETTINGS.max_draft_step_minutes,
-            Self::Coarse => SETTINGS.max_coarse_step_minutes,
-            Self::Full => return 1,
-        };
-        let max_stride =
-            (max_step_minutes / time_step).min(window_length / SETTINGS.min_window_readings);
-        let draft_stride = SETTINGS.max_draft_step_minutes / time_step;
-        (1..=max_stride).rfind(|&stride| draft_stride.is_multiple_of(stride)).unwrap_or(1)
+        let longest =
+            if self == Self::Full { 1 } else { SETTINGS.max_coarse_step_minutes / time_step };
+        let max_stride = longest.min(window_length / SETTINGS.min_window_readings);
+        (1..=max_stride).rfind(|&stride| longest.is_multiple_of(stride)).unwrap_or(1)
     }
 }
 

@@ -6,4 +6,4 @@ pub mod pipeline;
 pub mod pooling;
 pub mod second_response;
 pub mod stages;
-pub mod weather_screen;
+pub mod testing;

@@ -34,6 +34,8 @@ pub struct GeneInput<'a> {
     pub observations: Observations<'a>,
     /// Without any, the grid is searched.
     pub initial_responses: Vec<ResponseParams>,
+    /// The caller's decision, from the p-values of all genes.
+    pub is_responsive: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -118,7 +120,9 @@ fn prepare_entry(trainer: &Trainer, input: &GeneInput) -> Result<GeneState, Gene
     let gene = StandardisedGene::new(trainer.context.design(), input.observations)
         .map_err(GeneResult::Failed)?;
     if gene.is_expressed(trainer.config.min_expressed_rate) {
-        return trainer.prepare_gene(gene, &input.initial_responses).map_err(GeneResult::Failed);
+        return trainer
+            .prepare_gene(gene, &input.initial_responses, input.is_responsive)
+            .map_err(GeneResult::Failed);
     }
     let standardised_median = (gene.median - gene.mean) / gene.scale;
     let residuals: Vec<_> = gene.values.iter().map(|value| value - standardised_median).collect();

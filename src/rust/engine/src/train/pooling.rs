@@ -63,7 +63,11 @@ pub fn estimate_pooled_state(
     pooled_state.clone_from(&state);
     // Without initial values, the state is the same whether training runs at once or in stages.
     let pilot_genes: Vec<_> = select_evenly(&expressed, pilot_count)
-        .map(|input| GeneInput { observations: input.observations, initial_responses: Vec::new() })
+        .map(|input| GeneInput {
+            observations: input.observations,
+            initial_responses: Vec::new(),
+            is_responsive: false,
+        })
         .collect();
     let get_evidence = |result: &GeneResult| match result {
         GeneResult::Trained(fits) => Some(fits.first()?.ensemble.as_ref()?.surface_evidence),

@@ -10,7 +10,6 @@ use crate::model::linear::LinearModel;
 use crate::model::response::ResponseParams;
 use crate::model::term::Term;
 use crate::search::context::Workspace;
-use crate::search::multistart::Effort;
 use crate::settings::define_settings;
 
 define_settings! {
@@ -52,10 +51,7 @@ impl PairSearch<'_> {
         let candidate = screening.get_best_response()?;
         let test = self.test_given(&screening, &self.make_given(candidate, 1, workspace)?)?;
         let input = self.make_input(&test, get_response(single));
-        let first = *MixedFitter::new(input)
-            .choose_response(Effort::Converged, workspace)?
-            .responses
-            .first()?;
+        let first = *MixedFitter::new(input).choose_response(workspace)?.responses.first()?;
         let given = self.make_given(first, self.count_columns(single), workspace)?;
         let previous = self.fit_given(&test, &given, candidate, workspace)?;
         let given = self.to_given(&previous.fitted, workspace)?;

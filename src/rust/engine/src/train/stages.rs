@@ -18,8 +18,7 @@ use crate::regression::gene::{GeneError, StandardisedGene};
 use crate::search::context::{SearchContext, Workspace};
 use crate::search::covariate_residuals::PreparedGene;
 use crate::search::grid::Grid;
-use crate::search::grid_search::{Coverage, search_grid};
-use crate::search::multistart::Effort;
+use crate::search::grid_search::search_grid;
 
 /// A gene between stages.
 pub struct GeneState {
@@ -30,8 +29,6 @@ pub struct GeneState {
     needs_search: bool,
     /// The caller's initial values, clamped to the bounds, or the best point of each factor's grid.
     starts: Vec<ResponseParams>,
-    /// Of the optimisation. After a screened grid, the fit may complete it.
-    effort: Effort,
 }
 
 /// The immutable state that all genes of a study have in common.
@@ -43,7 +40,6 @@ pub struct Trainer<'a> {
     /// `None` if the fit cannot give each genotype a response of its own.
     pub genotype_test: Option<GenotypeTest>,
     grids: Vec<Grid>,
-    coverage: Coverage,
 }
 
 impl<'a> Trainer<'a> {
@@ -60,11 +56,7 @@ impl<'a> Trainer<'a> {
         let genotype_test = (test.as_ref())
             .filter(|_| config.max_refinement_evaluations > 0 && method.feature_spec().is_none())
             .and_then(|test| GenotypeTest::new(&context, test));
-        // The grid's best point is no result if the fit optimises the response under another model.
-        let is_refined = test.is_some() && config.max_refinement_evaluations > 0;
-        let coverage =
-            if is_refined { Coverage::choose_fastest(&grids) } else { Coverage::Exhaustive };
-        Self { config, context, method, test, genotype_test, grids, coverage }
+        Self { config, context, method, test, genotype_test, grids }
     }
 
     /// Tests the gene, if the method has a test.
@@ -72,10 +64,12 @@ impl<'a> Trainer<'a> {
         &self,
         gene: StandardisedGene,
         initial_responses: &[ResponseParams],
+        is_responsive: bool,
     ) -> Result<GeneState, GeneError> {
         let test_gene =
             |test: &WeatherTest| test.test_gene(&self.context, &gene).ok_or(GeneError::Singular);
         let test = self.test.as_ref().map(test_gene).transpose()?;
+        let test = test.map(|test| TestResult { is_significant: is_responsive, ..test });
         // A fit that may refine the response gives a gene without one the test's best candidate.
         let keeps_candidate = self.config.max_refinement_evaluations > 0
             && test.as_ref().is_some_and(|test| !test.is_significant && !test.factors.is_empty());
@@ -84,7 +78,6 @@ impl<'a> Trainer<'a> {
             test,
             needs_search: !self.grids.is_empty() && !keeps_candidate,
             starts: initial_responses.iter().map(|&r| self.context.bounds.clamp(r)).collect(),
-            effort: Effort::Converged,
         })
     }
 
@@ -98,13 +91,9 @@ impl<'a> Trainer<'a> {
             states.filter(|state| state.needs_search && state.starts.is_empty()).collect();
         let residuals: Vec<_> =
             states.par_iter().map(|state| state.gene.get_residuals(&self.context)).collect();
-        let best_points =
-            search_grid(&self.context, &self.grids, &residuals, self.coverage, progress)?;
+        let best_points = search_grid(&self.context, &self.grids, &residuals, progress)?;
         for (state, points) in states.into_iter().zip(best_points) {
             state.starts = points;
-            if self.coverage == Coverage::Screened && self.method.completes_search() {
-                state.effort = Effort::Rough;
-            }
         }
         Ok(())
     }
@@ -116,18 +105,11 @@ impl<'a> Trainer<'a> {
         workspace: &mut Workspace,
         progress: ProgressHandle,
     ) -> Result<Vec<FittedGene>, GeneError> {
-        let GeneState { gene, test, needs_search, starts, effort } = state;
+        let GeneState { gene, test, needs_search, starts } = state;
         let mut responses = vec![None];
         if *needs_search {
             let optima = self.config.stages.iter().fold(starts.clone(), |starts, stage| {
-                vec![stage.optimise_response(
-                    &self.context,
-                    gene,
-                    &starts,
-                    *effort,
-                    workspace,
-                    progress,
-                )]
+                vec![stage.optimise_response(&self.context, gene, &starts, workspace, progress)]
             });
             responses = optima.into_iter().map(Some).collect();
         }

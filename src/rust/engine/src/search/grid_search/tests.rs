@@ -1,4 +1,4 @@
-use super::{AtomicArgmax, Coverage, search_grid};
+use super::{AtomicArgmax, search_grid};
 use crate::fixtures::{
     TRUE_RESPONSE, TestStudy, draw_normals, draw_response, draw_weights, make_grid_spec, make_rng,
 };
@@ -32,14 +32,7 @@ fn pruned_search_finds_the_brute_force_optimum_for_mixed_weights() {
     };
     let genes: Vec<_> = (0..100).map(draw_gene).collect();
     let residuals: Vec<_> = genes.iter().map(|gene| gene.get_residuals(&context)).collect();
-    let results = search_grid(
-        &context,
-        &grids,
-        &residuals,
-        Coverage::Exhaustive,
-        Progress::default().handle(),
-    )
-    .unwrap();
+    let results = search_grid(&context, &grids, &residuals, Progress::default().handle()).unwrap();
     let workspace = &mut Workspace::default();
     for (index, (residuals, points)) in residuals.iter().zip(results).enumerate() {
         for (grid, point) in grids.iter().zip(points) {
@@ -73,13 +66,7 @@ fn cancellation_skips_the_remaining_blocks() {
     progress.cancel();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     let result = pool.install(|| {
-        search_grid(
-            &context,
-            &grids,
-            &[gene.get_residuals(&context)],
-            Coverage::Exhaustive,
-            progress.handle(),
-        )
+        search_grid(&context, &grids, &[gene.get_residuals(&context)], progress.handle())
     });
     assert_eq!(result, Err(Cancelled));
     assert!(progress.fraction() <= 1.0 / grids[0].blocks().count() as f64);

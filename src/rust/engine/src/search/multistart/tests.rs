@@ -1,4 +1,4 @@
-use super::{Effort, OptimisationStage};
+use super::OptimisationStage;
 use crate::fixtures::{TRUE_RESPONSE, TestStudy, draw_response, fit_by_qr, make_rng};
 use crate::search::covariate_residuals::PreparedGene;
 use crate::{ObjectiveKind, Progress, ResponseParams};
@@ -18,7 +18,6 @@ fn optimise(
         &context,
         &gene,
         starts,
-        Effort::Converged,
         &mut Default::default(),
         progress.handle(),
     );

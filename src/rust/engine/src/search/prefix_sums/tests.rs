@@ -117,10 +117,8 @@ fn downsampled_windows_of_a_linear_trend_have_the_exact_mean_at_any_alignment() 
             let period = (period_steps * time_step) as f64;
             let response = ResponseParams { factor: 0, period, stimulus, gate: Gate::OPEN };
             let expected = study.compute_reference_responses(&response);
-            for resolution in [Resolution::Draft, Resolution::Coarse] {
-                let values = compute_responses(pulp::Scalar, &context, &response, resolution);
-                assert_all_close(&values, &expected, 1.5e-3);
-            }
+            let values = compute_responses(pulp::Scalar, &context, &response, Resolution::Coarse);
+            assert_all_close(&values, &expected, 1.5e-3);
         }
     }
 }
@@ -135,8 +133,6 @@ fn a_downsampled_gate_keeps_its_phase_for_each_utc_offset() {
     let context = study.to_search_context();
     let response = ResponseParams { period: 870.0, ..TRUE_RESPONSE };
     let expected = context.regression.compute_response_values(&response, &mut Default::default());
-    for resolution in [Resolution::Draft, Resolution::Coarse] {
-        let values = compute_responses(pulp::Scalar, &context, &response, resolution);
-        assert_all_close(&values, &expected, 5e-3);
-    }
+    let values = compute_responses(pulp::Scalar, &context, &response, Resolution::Coarse);
+    assert_all_close(&values, &expected, 5e-3);
 }
