@@ -15,8 +15,7 @@
 #' @section Tables:
 #' Fields may be separated by commas, semicolons, tabs, bars or spaces, and numbers may have decimal
 #' points or commas. A number such as `1,250` may mean two things: the other numbers or `dec`
-#' decide, or it is an error. If only numbers such as `1.520` exceed 999 in a table of whole
-#' numbers, their point separates thousands, with a warning.
+#' decide, or it is an error. A point is a decimal point unless they show otherwise.
 #'
 #' Empty rows, comments (`#` or `!`), lines of units, repetitions of the header and anything above
 #' it are skipped. The header must be within the first 100 lines (10 in a very wide table), comments
@@ -93,6 +92,7 @@ make_read_options <- function(encoding, dec, header, sheet, content) {
   if (!is.null(header) && !all(is_valid, length(header) > 0)) {
     abort_invalid_argument(header, "header", "TRUE, FALSE, line numbers or column names")
   }
+  if (!is.null(dec)) check_choice(dec, "dec", c(".", ","))
   list(
     encoding = check_string(encoding, "encoding"), dec = dec, header = header, sheet = sheet,
     is_gene_table = content == "genes", is_series = content == "weather"

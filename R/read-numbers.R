@@ -7,31 +7,35 @@ ambiguous_number_pattern <- "^[-+]?[1-9]\\d{0,2}[.,]\\d{3}$"
 
 # The `mark`, "." or ",", and whether it `is_certain`, so that the other mark separates thousands.
 choose_decimal_mark <- function(layout, dec, path) {
-  if (!is.null(dec)) return(list(mark = check_choice(dec, "dec", c(".", ",")), is_certain = TRUE))
-  cells <- unique(c(layout$body[, layout$column_types == "number"]))
+  if (!is.null(dec)) return(list(mark = dec, is_certain = TRUE))
+  numbers <- layout$body[, layout$column_types == "number", drop = FALSE]
+  cells <- unique(c(numbers))
   is_ambiguous <- matches_pattern(ambiguous_number_pattern, cells)
   if (any(matches_pattern(decimal_comma_pattern, cells) & !is_ambiguous)) {
-    return(list(mark = ",", is_certain = any(matches_pattern("\\.\\d{3},", cells))))
+    return(list(mark = ",", is_certain = any(matches_pattern("\\.\\d{3}[.,]", cells))))
   }
   has_point <- matches_pattern(decimal_point_pattern, cells)
-  if (any(has_point) && all(is_ambiguous[has_point]) && has_thousands_points(cells)) {
-    warn("number", c(
-      "In {format_values(path)}, only numbers such as {format_values(cells[has_point][1])} exceed
-       999, so their point is read as a thousands separator.",
-      "Pass {.code dec = \".\"} if it is a decimal point, or {.code dec = \",\"} to confirm."
-    ))
-    return(list(mark = ",", is_certain = TRUE))
-  }
+  if (all(is_ambiguous[has_point])) apply(numbers, 2, check_decimal_points, path)
+  is_certain <- any(matches_pattern(",\\d{3}[.,]", cells))
   # Semicolons come with decimal commas.
-  list(mark = if (layout$sep == ";" && !any(has_point)) "," else ".", is_certain = FALSE)
+  list(mark = if (layout$sep == ";" && !any(has_point, is_certain)) "," else ".",
+       is_certain = is_certain)
 }
 
-# Whole numbers that reach the hundreds and never the thousands, with no fractions among them.
-has_thousands_points <- function(cells) {
-  is_hundreds <- matches_pattern("^[1-9]\\d\\d$", cells)
-  has_trailing_zero <- matches_pattern("\\.\\d\\d0$", cells)
-  any(is_hundreds) && !any(matches_pattern("^\\d{4,}$", cells)) &&
-    (any(has_trailing_zero) || sum(is_hundreds) >= 10)
+# A program that pads 1.52 to 1.520 would not write 830 in the same column.
+check_decimal_points <- function(cells, path) {
+  padded <- cells[matches_pattern("^\\d+\\.\\d\\d0$", cells)]
+  whole <- cells[matches_pattern("^[1-9]\\d\\d$", cells)]
+  if (length(padded) && length(whole)) {
+    abort_ambiguous_number(padded[1], paste("has", whole[1], "in the same column"), path)
+  }
+}
+
+abort_ambiguous_number <- function(text, reason, path) {
+  abort("file", c(
+    "{format_values(text)} is ambiguous, since {format_values(path)} {reason}.",
+    "Pass {.code dec = \",\"} if its point separates thousands, or else {.code dec = \".\"}."
+  ))
 }
 
 # Rewrites the numbers in `text` with a decimal point and no thousands separator.
@@ -44,11 +48,7 @@ normalise_numbers <- function(text, dec, path) {
   }
   has_comma <- matches_pattern(decimal_comma_pattern, text)
   if (!dec$is_certain && any(is_ambiguous & !has_comma)) {
-    abort("file", c(
-      "{format_values(path)} seems to have decimal commas, so
-       {format_values(text[is_ambiguous & !has_comma][1])} is ambiguous.",
-      "Pass {.code dec = \",\"} if its point separates thousands, or else {.code dec = \".\"}."
-    ))
+    abort_ambiguous_number(text[is_ambiguous & !has_comma][1], "seems to have decimal commas", path)
   }
   is_number <- has_comma | matches_pattern("^[-+]?[1-9]\\d{0,2}(\\.\\d{3})+$", text)
   replace(text, is_number, chartr(",", ".", gsub(".", "", text[is_number], fixed = TRUE)))

@@ -95,8 +95,7 @@ are read as the cells show them, with no time zone.
 
 Fields may be separated by commas, semicolons, tabs, bars or spaces, and numbers may have decimal
 points or commas. A number such as \verb{1,250} may mean two things: the other numbers or \code{dec}
-decide, or it is an error. If only numbers such as \code{1.520} exceed 999 in a table of whole
-numbers, their point separates thousands, with a warning.
+decide, or it is an error. A point is a decimal point unless they show otherwise.
 
 Empty rows, comments (\verb{#} or \code{!}), lines of units, repetitions of the header and anything above
 it are skipped. The header must be within the first 100 lines (10 in a very wide table), comments

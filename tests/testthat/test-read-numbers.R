@@ -1,8 +1,15 @@
-test_that("points between thousands are read as such, with a warning", {
+test_that("a point is a decimal point, whatever the row numbers are", {
+  expect_no_warning(weather <- load_weather_fixture("logger-three-decimals.csv"))
+  expect_weather(
+    weather, "2024-06-13 10:00", 60,
+    `Temp, C` = c(21.25, 22.417, 23.086), `RH, %` = c(61.118, 58.903, 55.274)
+  )
+})
+
+test_that("points that may separate thousands are an error that `dec` settles", {
   name <- "counts-thousands-points.tsv"
-  expect_warning(values <- load_expression_fixture(name), "1.520", class = "FIT_number_warning")
-  expect_equal(unname(values[, "gA"]), c(1520, 830, 2210))
-  expect_equal(expect_silent(load_expression_fixture(name, dec = ",")), values)
+  expect_error(load_expression_fixture(name), "2.210.*dec = ", class = "FIT_file_error")
+  expect_equal(unname(load_expression_fixture(name, dec = ",")[, "gA"]), c(1520, 830, 2210))
   expect_equal(unname(load_expression_fixture(name, dec = ".")[, "gA"]), c(1.52, 830, 2.21))
 })
 
