@@ -11,9 +11,10 @@ unpack_assays <- function(data, target_class) {
     return(list(values = data$rawdata, weight = data$weight))
   }
   parts <- if (inherits(data, "EList")) {
-    list(values = data$E, weight = data$weights)
+    list(values = data[["E"]], weight = data[["weights"]])
   } else if (inherits(data, "DGEList")) {
-    list(values = edgeR::cpm(data, log = TRUE), weight = data$weights)
+    if (!is.null(data[["offset.prior"]])) data[["offset"]] <- t(log(unpack_dge_list(data)$sizes))
+    list(values = edgeR::cpm(data, log = TRUE), weight = data[["weights"]])
   } else if (inherits(data, "SummarizedExperiment")) {
     extract_experiment_assays(data)
   } else {
@@ -68,13 +69,18 @@ unpack_tximport <- function(data) {
   list(counts = t(data[["counts"]]), lengths = if (has_lengths) t(data[["length"]]))
 }
 
-# edgeR's offsets are natural logarithms of effective library sizes, and replace its factors.
+# The sizes are exp() of edgeR's getOffset(): an `offset` replaces the library sizes, and an
+# `offset.prior` is relative to them. Before 4.10, that function takes the latter for the former.
 unpack_dge_list <- function(data) {
-  sizes <- data$samples$lib.size * data$samples$norm.factors
-  if (!is.null(data$offset)) {
-    sizes <- t(exp(as.matrix(edgeR::makeCompressedMatrix(data$offset, dim(data$counts), TRUE))))
+  counts <- data[["counts"]]
+  expand <- function(x) t(exp(as.matrix(edgeR::makeCompressedMatrix(x, dim(counts), TRUE))))
+  sizes <- data[["samples"]][["lib.size"]] * data[["samples"]][["norm.factors"]]
+  if (!is.null(data[["offset"]])) {
+    sizes <- expand(data[["offset"]])
+  } else if (!is.null(data[["offset.prior"]])) {
+    sizes <- sizes * expand(data[["offset.prior"]])
   }
-  list(counts = t(data$counts), sizes = sizes)
+  list(counts = t(counts), sizes = sizes)
 }
 
 # DESeq2 keeps factors near 1, which its fpm() multiplies by the geometric mean of the read totals.
@@ -85,7 +91,12 @@ unpack_count_experiment <- function(data) {
   counts <- get_assay("counts")
   factors <- get_assay("normalizationFactors")
   if (is.null(factors)) factors <- unname(SummarizedExperiment::colData(data)[["sizeFactor"]])
-  if (is.null(factors)) return(list(counts = counts, lengths = get_assay("avgTxLength")))
+  if (is.null(factors)) {
+    # tximeta's assay is `length`, which DESeq2 renames.
+    is_uncorrected <- all(methods::slot(data, "metadata")[["countsFromAbundance"]] == "no")
+    name <- c(intersect("avgTxLength", names(assays)), "length")[1]
+    return(list(counts = counts, lengths = if (is_uncorrected) get_assay(name)))
+  }
   totals <- rowSums(counts)
   list(counts = counts, sizes = factors * exp(mean(log(totals[totals > 0]))))
 }

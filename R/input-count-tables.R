@@ -32,6 +32,12 @@ check_counts <- function(counts) {
     abort("value", "The counts are fractions under 30, so they look like logarithms. Pass log
                     expression to {.fn train} as it is.")
   }
+  if (all(abs(rowSums(counts) / 1e6 - 1) < 1e-3) && !are_whole_numbers(counts)) {
+    abort("scale", c(
+      "The counts are fractions that sum to a million in each sample, so they are TPM or CPM.",
+      "Use the pipeline's read counts, or pass {.code log2(x + 1)} to {.fn train} as expression."
+    ))
+  }
 }
 
 # The totals of unassigned reads that HTSeq and STAR write among the genes.

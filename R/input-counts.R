@@ -18,20 +18,23 @@
 #' If a heat-shock gene takes a third of the reads on hot days, plain read totals make every other
 #' gene seem to fall with the temperature. So by default the totals over all genes are corrected for
 #' composition by the trimmed mean of M values (TMM; Robinson and Oshlack 2010), as in
-#' `edgeR::calcNormFactors()`. A table of under 100 genes gets plain totals, with a warning.
+#' `edgeR::normLibSizes()`. A table of under 100 genes gets plain totals, with a warning.
 #'
 #' These objects bring their own normalisation, which is used unless `library.size` is given:
 #'
 #' | `counts` | Library sizes |
 #' |---|---|
-#' | edgeR `DGEList` | Its `offset`, or else `lib.size` times `norm.factors`, even if those are 1 |
+#' | edgeR `DGEList` | Those of `getOffset()`, with any `offset.prior`, and no further TMM |
 #' | DESeq2 `DESeqDataSet` | Its normalisation or size factors, if any, scaled as by `fpm()` |
-#' | tximport list | TMM, corrected for transcript length unless `countsFromAbundance` did so |
+#' | tximport, tximeta | TMM, corrected for transcript length unless `countsFromAbundance` did so |
+#'
+#' The reads of 3' libraries, such as QuantSeq, do not depend on transcript length. Pass their plain
+#' counts, as in `convert.counts(txi$counts, samples)`.
 #'
 #' @param counts Read counts, which may be fractional estimates: the result of [load.counts()] or
 #'   the paths for it, a matrix or table laid out as for [convert.expression()], the result of
 #'   [load.expression()], a `SummarizedExperiment` with a `counts` assay, or an object in the table
-#'   below.
+#'   below. TPM and logarithms are an error.
 #' @inheritParams train
 #' @param library.size `"TMM"`; `"sum"` for plain totals, as in the paper's equation 16; or the
 #'   reads in each sample, or one number for all, which are used as they are. Names match them to

@@ -18,7 +18,7 @@ choose_library_sizes <- function(reads, library.size) {
     return(list(sizes = sizes, is_usable = filter_libraries(average_sizes(sizes), counts)))
   }
   is_usable <- filter_libraries(rowSums(counts), counts)
-  length_factors <- compute_length_factors(reads$lengths)
+  length_factors <- if (is.null(library.size)) compute_length_factors(reads$lengths)
   if (!is.null(length_factors)) counts <- counts / length_factors
   sizes <- rowSums(counts)
   if (ncol(counts) < min_normalised_gene_count) {

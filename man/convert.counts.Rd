@@ -21,7 +21,7 @@ convert.counts(
 \item{counts}{Read counts, which may be fractional estimates: the result of \code{\link[=load.counts]{load.counts()}} or
 the paths for it, a matrix or table laid out as for \code{\link[=convert.expression]{convert.expression()}}, the result of
 \code{\link[=load.expression]{load.expression()}}, a \code{SummarizedExperiment} with a \code{counts} assay, or an object in the table
-below.}
+below. TPM and logarithms are an error.}
 
 \item{attribute}{The samples' times, ages and genotypes: see \code{\link[=convert.attribute]{convert.attribute()}}.}
 
@@ -77,14 +77,18 @@ its expression is \code{NA} and its weights are 0, with a warning.
 If a heat-shock gene takes a third of the reads on hot days, plain read totals make every other
 gene seem to fall with the temperature. So by default the totals over all genes are corrected for
 composition by the trimmed mean of M values (TMM; Robinson and Oshlack 2010), as in
-\code{edgeR::calcNormFactors()}. A table of under 100 genes gets plain totals, with a warning.
+\code{edgeR::normLibSizes()}. A table of under 100 genes gets plain totals, with a warning.
 
 These objects bring their own normalisation, which is used unless \code{library.size} is given:\tabular{ll}{
    \code{counts} \tab Library sizes \cr
-   edgeR \code{DGEList} \tab Its \code{offset}, or else \code{lib.size} times \code{norm.factors}, even if those are 1 \cr
+   edgeR \code{DGEList} \tab Those of \code{getOffset()}, with any \code{offset.prior}, and no further TMM \cr
    DESeq2 \code{DESeqDataSet} \tab Its normalisation or size factors, if any, scaled as by \code{fpm()} \cr
-   tximport list \tab TMM, corrected for transcript length unless \code{countsFromAbundance} did so \cr
+   tximport, tximeta \tab TMM, corrected for transcript length unless \code{countsFromAbundance} did so \cr
 }
+
+
+The reads of 3' libraries, such as QuantSeq, do not depend on transcript length. Pass their plain
+counts, as in \code{convert.counts(txi$counts, samples)}.
 }
 
 \examples{

@@ -6,7 +6,7 @@ counts <- withr::with_seed(1, {
   matrix(rpois(length(means), means), 40, dimnames = list(paste0("s", 1:40), paste0("g", 1:300)))
 })
 get_log_cpm <- function(data, ...) {
-  convert.counts(data, samples, min.count = 0, ...)$expression$rawdata
+  convert.counts(data, samples, ..., min.count = 0)$expression$rawdata
 }
 compute_log_cpm <- function(sizes) log2((counts + 0.5) / (sizes + 1) * 1e6)
 
@@ -31,6 +31,19 @@ test_that("the default sizes are edgeR's TMM, and a DGEList keeps its own", {
   expect_equal(get_log_cpm(genes, library.size = "sum"), compute_log_cpm(rowSums(counts)))
 })
 
+test_that("a DGEList's prior offsets are relative to its library sizes", {
+  skip_if_not_installed("edgeR")
+  genes <- edgeR::DGEList(t(counts), norm.factors = rep(c(0.8, 1.25), 20))
+  factors <- outer(ifelse(is_hot, 2, 0.5), seq(-1, 1, length.out = 300), `^`)
+  sizes <- rowSums(counts) * rep(c(0.8, 1.25), 20) * factors
+  with_prior <- replace(genes, "offset.prior", list(t(log(factors))))
+  expect_equal(get_log_cpm(with_prior), compute_log_cpm(sizes))
+  with_offset <- replace(genes, "offset", list(t(log(sizes))))
+  expect_equal(convert.expression(with_prior), convert.expression(with_offset))
+  with_prior[["offset"]] <- log(1:40 * 1e5)
+  expect_equal(get_log_cpm(with_prior), compute_log_cpm(1:40 * 1e5))
+})
+
 test_that("DESeq2's size and normalisation factors are used", {
   skip_if_not_installed("SummarizedExperiment")
   factors <- seq(0.5, 2, length.out = 40)
@@ -50,8 +63,26 @@ test_that("tximport's counts are corrected for length unless they already are", 
   imported <- list(counts = t(counts), length = t(lengths), countsFromAbundance = "no")
   difference <- get_log_cpm(imported)[, 2] - get_log_cpm(counts)[, 2]
   expect_equal(mean(difference[is_hot]) - mean(difference[!is_hot]), -1, tolerance = 0.01)
+  for (method in c("sum", "TMM")) {
+    expect_equal(get_log_cpm(imported, method), get_log_cpm(counts, method))
+  }
   imported$countsFromAbundance <- "lengthScaledTPM"
   expect_equal(get_log_cpm(imported), get_log_cpm(counts))
+})
+
+test_that("tximeta's lengths are used as tximport's are", {
+  skip_if_not_installed("SummarizedExperiment")
+  assays <- list(counts = t(counts), length = t(1000 + counts %% 7 * 100))
+  for (method in c("no", "lengthScaledTPM")) {
+    metadata <- list(countsFromAbundance = method)
+    experiment <- SummarizedExperiment::SummarizedExperiment(assays, metadata = metadata)
+    expect_equal(get_log_cpm(experiment), get_log_cpm(c(assays, metadata)))
+  }
+})
+
+test_that("TPM is not taken for read counts", {
+  path <- get_input_fixture("tpm-as-counts.tsv")
+  expect_error(recover_counts(path, "sheet-nfcore.csv"), "TPM", class = "FIT_scale_error")
 })
 
 test_that("a gene that is expressed in few samples is kept", {
