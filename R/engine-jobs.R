@@ -55,7 +55,8 @@ resolve_thread_count <- function(threads) {
 
 # The variables in which SLURM, SGE, PBS, LSF and OpenMP limit a job's cores.
 core_limit_variables <- c(
-  "SLURM_CPUS_PER_TASK", "NSLOTS", "NCPUS", "LSB_DJOB_NUMPROC", "OMP_THREAD_LIMIT"
+  "SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "NSLOTS", "NCPUS", "PBS_NUM_PPN",
+  "LSB_DJOB_NUMPROC", "OMP_THREAD_LIMIT"
 )
 
 count_allotted_cores <- function() {

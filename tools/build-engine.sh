@@ -1,5 +1,6 @@
 #!/bin/sh
-# Builds src/rust/libFIT.a, from src. The one optional argument is Rust's target.
+# Builds src/rust/libFIT.a, from src. The one optional argument is Rust's target, which is
+# otherwise CARGO_BUILD_TARGET or the host.
 # Set CARGO_TARGET_DIR to keep the compiled crates from one installation to the next.
 set -eu
 cd rust
@@ -9,7 +10,7 @@ if command -v cygpath >/dev/null; then PATH="$PATH:$(cygpath "$USERPROFILE")/.ca
 scratch="$(pwd)/.scratch"
 trap 'rm -rf "$scratch"' EXIT
 target_dir="${CARGO_TARGET_DIR:-$scratch/target}"
-triple="${1:-}"
+triple="${1:-${CARGO_BUILD_TARGET:-}}"
 set -- ${triple:+--target "$triple"}
 
 # A release carries its crates, and builds on two cores without the network or the user's home.

@@ -56,4 +56,16 @@ if (.Platform$OS.type == "windows") {
       "its target for Rtools is missing", paste0("Run `rustup target add ", target, "`.")
     )
   }
+} else {
+  target <- Sys.getenv("CARGO_BUILD_TARGET")
+  if (!nzchar(target)) target <- host
+  # R and Rust spell other architectures in different ways.
+  architectures <- c(sub("-.*", "", target), R.version$arch)
+  if (setequal(architectures, c("x86_64", "aarch64"))) {
+    r_target <- sub("^[^-]+", R.version$arch, target)
+    exit_with_error(
+      paste("Rust builds for", target, "and R runs on", R.version$arch),
+      paste0("Run `rustup target add ", r_target, "`, and set CARGO_BUILD_TARGET=", r_target, ".")
+    )
+  }
 }

@@ -14,14 +14,14 @@ jobs:
     runs-on: ubuntu-latest
     container: rust:bookworm
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: scripts/test
 
   oldest-rust:
     name: The oldest Rust
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: r-lib/actions/setup-r@v2
       - name: cargo check
         working-directory: src/rust
@@ -38,7 +38,7 @@ jobs:
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install 1.100 --profile minimal
       - run: rustup default 1.100
       - if: runner.os == 'Windows'

@@ -109,8 +109,9 @@ test_that("a thread that the system refuses is a classed error", {
 
 test_that("the default thread count follows the limits of schedulers", {
   withr::local_options(FIT.threads = NULL)
-  withr::local_envvar(stats::setNames(rep(NA, 6), c(core_limit_variables, "_R_CHECK_LIMIT_CORES_")))
-  for (variable in c("SLURM_CPUS_PER_TASK", "NSLOTS", "OMP_THREAD_LIMIT")) {
+  withr::local_envvar(sapply(c(core_limit_variables, "_R_CHECK_LIMIT_CORES_"), function(name) NA))
+  for (variable in c("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "PBS_NUM_PPN", "NSLOTS",
+                     "OMP_THREAD_LIMIT")) {
     resolve_with <- function(value, threads = NULL) {
       withr::with_envvar(stats::setNames(value, variable), resolve_thread_count(threads))
     }
