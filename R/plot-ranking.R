@@ -40,21 +40,31 @@ plot_volcano <- function(table, label_count) {
   table$panel <- factor(table$env, names(counts), sprintf("%s (%d)", names(counts), counts))
   is_dense <- max(counts) > 100
   labelled <- table[data.table::rowid(table$env) <= label_count, ]
+  # A few very wide intervals would compress the effects.
+  x_limit <- 1.4 * max(abs(table$effect))
   ggplot2::ggplot(table, ggplot2::aes(.data$effect, .data$evidence)) +
     ggplot2::geom_vline(xintercept = 0, colour = plot_colours[["grey"]]) +
     ggplot2::geom_linerange(
       ggplot2::aes(xmin = .data$effect.lower, xmax = .data$effect.upper),
       colour = plot_colours[["orange"]], alpha = if (is_dense) 0.25 else 0.7
     ) +
+    make_volcano_labels(labelled, x_limit) +
     ggplot2::geom_point(colour = plot_colours[["blue"]], size = if (is_dense) 0.6 else 1.4) +
-    ggplot2::geom_text(
-      ggplot2::aes(label = .data$gene), labelled, hjust = "inward", vjust = -0.6, size = 2.7,
-      check_overlap = TRUE
-    ) +
     ggplot2::facet_wrap("panel") +
     ggplot2::scale_y_log10("-log10(p), on a log scale", expand = c(0.05, 0, 0.1, 0)) +
-    # A few very wide intervals would compress the effects.
-    ggplot2::coord_cartesian(xlim = c(-1.4, 1.4) * max(abs(table$effect))) +
+    ggplot2::coord_cartesian(xlim = c(-x_limit, x_limit)) +
     ggplot2::labs(x = "Effect with its interval: log2 fold change from low to high values") +
     theme_fit()
+}
+
+# Each label starts at the panel's edge on its point's side, away from the dense centre, and moves
+# only vertically. Labels are repelled when the plot is drawn, so they suit the device's size.
+make_volcano_labels <- function(labelled, x_limit) {
+  is_right <- labelled$effect > 0
+  ggrepel::geom_text_repel(
+    ggplot2::aes(label = .data$gene), labelled, size = 2.5, direction = "y",
+    nudge_x = ifelse(is_right, 1, -1) * 1.1 * x_limit - labelled$effect, box.padding = 0.1,
+    max.overlaps = Inf, min.segment.length = 0, segment.colour = "grey45", segment.size = 0.2,
+    bg.color = "white", seed = 1
+  )
 }

@@ -3,8 +3,8 @@
 # In minutes. Samples that are further apart belong to different rounds.
 max_round_gap <- 720
 
-# In days. Rounds that are longer together are too narrow to show a daily course.
-max_round_axis_length <- 40
+# In days. On a longer axis, a day of a 7-inch plot is under 5 mm wide, too narrow for its course.
+max_round_axis_length <- 28
 
 # Samples timed in another zone than the weather get its hours, as they do in prediction.
 shift_to_weather_zone <- function(attribute, weather) {
@@ -35,9 +35,8 @@ lay_out_time_axis <- function(samples) {
   round <- cumsum(is_new_round)[order(sorted)]
 
   segments <- make_segments(minute, round, margin = 150)
-  has_daily_course <- mean(stats::ave(minute, round, FUN = function(x) diff(range(x))) > 0) >= 0.5
-  axis_length <- sum(segments$end - segments$start) / minutes_per_day
-  is_calendar <- !has_daily_course || axis_length > max_round_axis_length
+  has_daily_course <- mean(tapply(minute, round, function(x) diff(range(x))) > 0) >= 0.5
+  is_calendar <- !has_daily_course || max(get_segment_days(segments)) > max_round_axis_length
   segment <- if (is_calendar) site else round
   if (is_calendar) segments <- make_segments(minute, site, max(diff(range(minute)) / 50, 150))
   x <- to_position(segments, segment, minute)
@@ -57,6 +56,15 @@ make_segments <- function(minute, segment, margin) {
   data.frame(start, end, x = (cumsum(end - start) - (end - start)) / minutes_per_day)
 }
 
+get_segment_days <- function(segments) (segments$end - segments$start) / minutes_per_day
+
+# The indices of as many evenly spaced segments of `axis` as can show their daily course.
+choose_legible_segments <- function(axis) {
+  days <- get_segment_days(axis$segments)
+  if (axis$is_calendar) return(seq_along(days))
+  spread_indices(length(days), min(length(days), floor(max_round_axis_length / mean(days))))
+}
+
 to_position <- function(segments, segment, minute) {
   segments$x[segment] + (minute - segments$start[segment]) / minutes_per_day
 }
@@ -64,7 +72,7 @@ to_position <- function(segments, segment, minute) {
 # A break in the middle of each day's samples, or of a segment that is too short for several. They
 # are thinned to a readable distance.
 choose_date_breaks <- function(samples, x, segments, segment, day) {
-  lengths <- (segments$end - segments$start) / minutes_per_day
+  lengths <- get_segment_days(segments)
   group <- data.table::frankv(list(segment, day * (lengths[segment] > 2)), ties.method = "dense")
   positions <- c(tapply(x, group, function(x) mean(range(x))))
   sorted <- order(x)
@@ -118,9 +126,10 @@ make_night_layer <- function(segments, night) {
   )
 }
 
-# The readings in each segment of `axis`, at their positions `x`. `aligned` has one factor.
-place_readings <- function(axis, aligned) {
-  series <- aligned$series[[1]]
+# The readings `y` of the factor `env` in each segment of `axis`, at their positions `x`. A calendar
+# axis cannot resolve the daily cycle, so it gets each day's mean, `minimum` and `maximum`.
+place_readings <- function(axis, aligned, env = 1) {
+  series <- aligned$series[[env]]
   step <- aligned$data.step
   place_segment <- function(anchor) {
     sample <- axis$samples[anchor, ]
@@ -130,11 +139,52 @@ place_readings <- function(axis, aligned) {
     rows <- aligned$row[anchor] + offsets
     site_indices <- findInterval(c(aligned$row[anchor], rows), aligned$first.rows)
     values <- series[replace(rows + 1, rows < 0 | site_indices[-1] != site_indices[1], NA)]
-    line <- thin_weather_series(
-      to_position(axis$segments, sample$segment, row_start + step * offsets), values
-    )
-    data.frame(x = line$time, y = line$value, segment = sample$segment)
+    minutes <- row_start + step * offsets
+    x <- to_position(axis$segments, sample$segment, minutes)
+    readings <- if (axis$is_calendar) {
+      summarise_daily_readings(x, values, minutes %/% minutes_per_day)
+    } else {
+      stats::setNames(thin_weather_series(x, values), c("x", "y"))
+    }
+    data.frame(readings, segment = sample$segment)
   }
   covered <- which(aligned$row >= 0)
   do.call(rbind, lapply(covered[!duplicated(axis$samples$segment[covered])], place_segment))
+}
+
+summarise_daily_readings <- function(x, values, days) {
+  summarise_days <- function(values, f) unname(c(tapply(values, days, f)))
+  ranges <- vapply(unname(split(values, days)), compute_range, numeric(2))
+  ranges[is.infinite(ranges)] <- NA
+  data.frame(
+    x = summarise_days(x, mean), y = summarise_days(values, function(x) mean(x, na.rm = TRUE)),
+    minimum = ranges[1, ], maximum = ranges[2, ]
+  )
+}
+
+# Draws the `readings` of place_readings() in the facet `panel`.
+make_reading_layers <- function(readings, panel) {
+  readings$panel <- rep(panel, nrow(readings))
+  list(
+    if ("minimum" %in% names(readings)) {
+      ggplot2::geom_ribbon(
+        ggplot2::aes(ymin = .data$minimum, ymax = .data$maximum, group = .data$segment), readings,
+        fill = plot_colours[["blue"]], alpha = 0.25
+      )
+    },
+    ggplot2::geom_path(
+      ggplot2::aes(group = .data$segment), readings, colour = plot_colours[["blue"]],
+      linewidth = 0.35, na.rm = TRUE
+    )
+  )
+}
+
+# For panels that are stacked over one time axis, with their titles on the left.
+theme_time_panels <- function() {
+  theme_fit() +
+    ggplot2::theme(
+      panel.grid.major.x = ggplot2::element_blank(), strip.placement = "outside",
+      panel.spacing = ggplot2::unit(0.6, "lines"),
+      strip.text.y.left = ggplot2::element_text(angle = 0, hjust = 1)
+    )
 }

@@ -8,6 +8,13 @@ plot_time_course <- function(model, expression, attribute, weather, samples, nig
     select_genes(match_samples(expression, attribute)$expression, model@gene, "expression")
   }
   rows <- select_plot_rows(attribute$data, samples)
+  caption <- NULL
+  if (is.null(samples)) {
+    full_axis <- lay_out_time_axis(shift_to_weather_zone(attribute, weather))
+    segments <- choose_legible_segments(full_axis)
+    rows <- which(full_axis$samples$segment %in% segments)
+    caption <- describe_omitted_rounds(length(segments), nrow(full_axis$segments))
+  }
   shown <- convert.attribute(attribute, rows)
   values <- compute_term_contributions(model, shown, weather)
   axis <- lay_out_time_axis(shift_to_weather_zone(shown, weather))
@@ -34,12 +41,14 @@ plot_time_course <- function(model, expression, attribute, weather, samples, nig
     set_panel_heights(facet, 1 + seq_along(responding), proportion = 0.55) +
     ggplot2::scale_y_continuous(NULL, breaks = compute_sparse_breaks) +
     ggplot2::guides(y = ggplot2::guide_axis(check.overlap = TRUE)) +
-    theme_fit() +
-    ggplot2::theme(
-      panel.grid.major.x = ggplot2::element_blank(), strip.placement = "outside",
-      panel.spacing = ggplot2::unit(0.6, "lines"),
-      strip.text.y.left = ggplot2::element_text(angle = 0, hjust = 1)
-    )
+    ggplot2::labs(caption = caption) +
+    theme_time_panels()
+}
+
+describe_omitted_rounds <- function(shown_count, round_count) {
+  if (shown_count == round_count) return(NULL)
+  sprintf("%d of the %d rounds, evenly spaced. Choose others with `samples`.", shown_count,
+          round_count)
 }
 
 # Samples x panels: the prediction, each term, and what an ensemble adds to its top member.
@@ -83,14 +92,11 @@ compute_sparse_breaks <- function(limits) {
 make_weather_layers <- function(model, panel, axis, attribute, weather) {
   readings <- place_readings(axis, align_model_weather(model, attribute, weather))
   threshold <- tabulate_models(list(model))$threshold
-  list(
+  c(
     ggplot2::geom_hline(
       ggplot2::aes(yintercept = .data$y), data.frame(y = threshold, panel), linetype = "dotted"
     ),
-    ggplot2::geom_path(
-      ggplot2::aes(group = .data$segment), data.frame(readings, panel = rep(panel, nrow(readings))),
-      colour = plot_colours[["blue"]], linewidth = 0.35, na.rm = TRUE
-    )
+    make_reading_layers(readings, panel)
   )
 }
 

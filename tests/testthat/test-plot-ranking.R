@@ -11,7 +11,23 @@ test_that("the volcano plot has each effect and its interval against the p-value
   expect_equal(10^get_layer_data(plot(ranking), "Point")$y, c(10, 5, 4))
   segments <- get_layer_data(plot(ranking), "Linerange")
   expect_equal(c(segments$xmin, segments$xmax), c(ranking$effect.lower, ranking$effect.upper))
-  expect_equal(get_layer_data(plot(ranking, n = 1), "Text")$label, c("a", "{b}"))
+  expect_equal(get_layer_data(plot(ranking, n = 1), "TextRepel")$label, c("a", "{b}"))
+})
+
+test_that("the volcano plot's labels do not overlap, even for coincident points", {
+  crowded <- ranking[rep(1, 5), ]
+  crowded$gene <- sprintf("Os01g%07d", 1:5)
+  withr::local_pdf(NULL, width = 4, height = 3)
+  print(plot(crowded))
+  grid::grid.force()
+  labels <- grid::grid.get("textrepelgrob", grep = TRUE, global = TRUE)
+  # A label's last child is its text, and the others are its outline.
+  texts <- Filter(function(grob) identical(grob$gp$col, "#000000FF"), labels)
+  expect_setequal(vapply(texts, `[[`, "", "label"), crowded$gene)
+  panel <- grid::grid.grep("^panel-1-1", grep = TRUE, viewports = TRUE, vpPath = TRUE)
+  grid::seekViewport(panel$name)
+  y <- vapply(texts, function(grob) grid::convertY(grob$y, "points", TRUE), 0)
+  expect_gt(min(diff(sort(y))), 0.8 * texts[[1]]$gp$fontsize)
 })
 
 test_that("the forest plot marks the status of each threshold", {

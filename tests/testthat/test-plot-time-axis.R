@@ -46,3 +46,25 @@ test_that("samples in UTC get the weather's hours", {
   expect_equal(plot$data$minute[1], 360)
   expect_equal(get_x_labels(plot), "26 Mar")
 })
+
+test_that("many rounds are thinned to a legible number, unless `samples` selects them", {
+  samples <- make_round_samples(7 * 0:55)
+  plot <- plot(clock_model, NULL, samples)
+  expect_match(plot$labels$caption, "^25 of the 56 rounds")
+  expect_length(get_sample_positions(plot), 25 * 8)
+  expect_equal(get_x_labels(plot)[1], "1 Jun\n2024")
+  expect_gt(nrow(get_layer_data(plot, "Rect")), 25)
+  plot <- plot(clock_model, NULL, samples, samples = seq_len(nrow(samples)))
+  expect_length(get_sample_positions(plot), 56 * 8)
+  expect_null(plot$labels$caption)
+})
+
+test_that("a calendar axis has each day's mean and range of the weather", {
+  time <- as.POSIXct("2024-05-31", "UTC") + 600 * seq(0, 40 * 144)
+  day <- as.double(time - time[1], "days")
+  weather <- data.frame(time, temperature = floor(day) + 5 * cospi(2 * day))
+  plot <- plot(make_test_model(), NULL, make_round_samples(c(2, 14, 28), 12), weather)
+  days <- get_layer_data(plot, "Ribbon")[2:28, ]
+  expect_equal(days$ymax - days$ymin, rep(10, 27), tolerance = 0.01)
+  expect_equal(get_layer_data(plot, "Path")$y[2:28], 3:29, tolerance = 0.01)
+})
