@@ -111,6 +111,7 @@ Other inputs:
 \code{\link{convert.counts}()},
 \code{\link{convert.expression}()},
 \code{\link{convert.weather}()},
+\code{\link{load.annotation}()},
 \code{\link{load.attribute}()},
 \code{\link{load.counts}()},
 \code{\link{weather.entries}}

@@ -105,6 +105,7 @@ Other inputs:
 \code{\link{convert.attribute}()},
 \code{\link{convert.expression}()},
 \code{\link{convert.weather}()},
+\code{\link{load.annotation}()},
 \code{\link{load.attribute}()},
 \code{\link{load.counts}()},
 \code{\link{weather.entries}}

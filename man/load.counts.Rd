@@ -79,6 +79,7 @@ Other inputs:
 \code{\link{convert.counts}()},
 \code{\link{convert.expression}()},
 \code{\link{convert.weather}()},
+\code{\link{load.annotation}()},
 \code{\link{load.attribute}()},
 \code{\link{weather.entries}}
 }

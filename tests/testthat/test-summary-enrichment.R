@@ -151,7 +151,8 @@ test_that("an untestable annotation gives a classed error that names the cause",
   expect_error(test(list(a = "unknown")), class = "FIT_gene_error")
   expect_error(test(data.frame(gene = "g1", a = "x", b = "y")), class = "FIT_column_error")
   expect_error(test(fixture$sets, min.size = 200), class = "FIT_size_error")
-  expect_error(test("genes.csv"), class = "FIT_argument_error")
+  expect_error(test("genes.csv"), class = "FIT_file_error")
+  expect_error(test(1:3), class = "FIT_argument_error")
   expect_error(annotation.tests(list(make_test_model(), make_test_model()), list(x = "a")), "\"a\"")
   make_clock_model <- function(i) {
     make_test_model(letters[i], coefs = c(0, i, 0, cos(i), sin(i), numeric(4)))
