@@ -8,10 +8,12 @@
 #' case, and if several columns fit one, the error lists them. A message says which column took each
 #' role. Other columns, and the row names, are kept.
 #'
-#' * The **time** of sampling: see the section on times.
+#' * The **time** of sampling: see the section on times. A column that is named for another event,
+#'   such as `SequencingDate`, is used only if `columns` names it.
 #' * `age` in days, or a `planting` date (also `planted`, `sowing`, `sown`, `transplanting`) from
 #'   which whole days are counted. Without either, as for wild perennials, the age is 0 and models
-#'   have no age terms. In a study of under a year, no other column may then hold numbers.
+#'   have no age terms. In a study of under a year, no other column may then hold numbers or
+#'   dates.
 #' * `type` (also `genotype`, `cultivar`, `variety`, `ecotype`, `N8`): text, a factor or numeric
 #'   codes, with up to 200 levels. Values of 0 and 1, and fractions, stay numbers. Without it,
 #'   all samples have type 0.
@@ -23,10 +25,13 @@
 #'
 #' * One column of date-times: `POSIXct`; text such as `2024-06-01 14:30`, `2024-06-01T14:30+09:00`,
 #'   `13.06.2024 14:30` or `Jun 1, 2024 2:30 PM`; numbers such as `202406011430`; or Unix time.
+#'   An ISO 8601 interval counts as its start. DSSAT's `@DATE` with two-digit years runs from 1936
+#'   to 2035.
 #' * A date and a time of day. The date is one column, or `year`, `month` and `day`, or `year` and
 #'   the day of the year (`yday`, `doy`). The time of day is one column (`14:30`, `2:30 PM`,
-#'   `1430`), or `hour` and optionally `min`. Daily weather needs none. Samples with a date alone
-#'   count as taken at its start, so they read only earlier days, and their models have no clock.
+#'   `1430`, or `26:00` for 02:00 on the next day), or `hour` and optionally `min`. Daily weather
+#'   needs none. Samples with a date alone count as taken at its start, so they read only earlier
+#'   days, and their models have no clock.
 #' * Any other numeric `time`: minutes from an origin that samples and weather share. Samples then
 #'   need `hour` and `min` too. If only one of the two tables counts minutes, its `year`, `month`,
 #'   `day` and `hour` place it on the other's calendar. With `tz`, they replace the minutes.
@@ -92,7 +97,7 @@ convert.attribute <- function(data, sample = NULL, columns = NULL, tz = NULL, da
   role_columns <- get_role_columns(data, table$roles)
   check_no_missing(table$time, "sample's time")
   absent <- c(
-    if (!check_has_time_of_day(table, role_columns, options)) "time of day",
+    if (!check_has_time_of_day(table, role_columns, options, names(columns))) "time of day",
     if (lacks_age(table, role_columns)) "age"
   )
   inform_absent_attributes(absent)
@@ -107,6 +112,7 @@ convert.attribute <- function(data, sample = NULL, columns = NULL, tz = NULL, da
   parsed$type <- parse_genotypes(role_columns$type, missing)
   if (!is.null(role_columns$site)) {
     parsed$site <- check_no_missing(as_labels(role_columns$site), "sample's site")
+    if (!is.factor(role_columns$site)) warn_similar_labels(unique(parsed$site), "site")
   }
   parsed$sample <- role_columns$sample
   inform_roles("Sample table", data, table$roles, setdiff(seq_along(data), table$roles))
@@ -144,8 +150,12 @@ select_samples <- function(data, sample) {
 lacks_age <- function(table, columns) {
   if (any(c("age", "planting") %in% names(columns))) return(FALSE)
   unused <- table$data[setdiff(seq_along(table$data), table$roles)]
-  has_digits <- function(column) all(grepl("^\\s*[0-9]", column, useBytes = TRUE) | is.na(column))
-  !any(vapply(unused, has_digits, NA)) || diff(range(table$time)) >= 365 * minutes_per_day
+  may_hold_age <- function(column) {
+    text <- stats::na.omit(as_clean_character(column))
+    infer_time_type(column) == "date" ||
+      (length(text) > 0 && all(matches_pattern("^[\\d.,]+ ?(d|da[stp]|days?|w|weeks?)?$", text)))
+  }
+  diff(range(table$time)) >= 365 * minutes_per_day || !any(vapply(unused, may_hold_age, NA))
 }
 
 inform_absent_attributes <- function(absent) {
@@ -159,28 +169,36 @@ inform_absent_attributes <- function(absent) {
   }
 }
 
-# FALSE for dates alone, unless another column may hold the time, which is an error.
-check_has_time_of_day <- function(table, columns, options) {
+# FALSE for dates alone. It is an error if another column may hold the time of day, unless the user
+# has named the date's among the `explicit_roles`.
+check_has_time_of_day <- function(table, columns, options, explicit_roles) {
   if (any(c("hour", "time") %in% names(columns))) return(TRUE)
+  problem <- "The samples need a time of day: a date-time, or {.field hour} and {.field min}."
+  if (!is.null(columns$elapsed)) {
+    hint <- "Their {.field time} holds numbers, which count as minutes."
+    abort("column", c(problem, if (are_excel_dates(columns$elapsed)) excel_date_hint else hint))
+  }
   date <- columns$date
-  if (is.null(columns$elapsed) && !is.null(date)) {
+  if (!is.null(date)) {
     is_at_midnight <- any(inherits(date, "POSIXt"), has_time_of_day(sample_column(date)))
     if (any(is_at_midnight, is_datetime_column(date, options))) return(TRUE)
   }
-  unused <- setdiff(seq_along(table$data), table$roles)
-  candidates <- names(table$data)[find_columns_of_type(table$data, unused, "datetime", TRUE)]
-  is_time_of_day <- vapply(table$data[unused], is_time_of_day_column, NA)
-  if (!any(!is.null(columns$elapsed), length(candidates) > 0, is_time_of_day)) return(FALSE)
+  # A date-time on other days is not that of sampling.
+  may_hold_time <- function(x) {
+    if (is.numeric(x) || infer_time_type(x) != "datetime") return(is_time_of_day_column(x))
+    time <- tryCatch(parse_date_column(x, "", options)$naive_time, FIT_error = function(error) NA)
+    !any(abs(time - table$time) > 2 * minutes_per_day, na.rm = TRUE)
+  }
+  candidates <- names(Filter(may_hold_time, table$data[-table$roles]))
+  if (any(c("date", "time", "day", "yday") %in% explicit_roles) || length(candidates) == 0) {
+    return(FALSE)
+  }
+  role <- intersect(c("date", "day", "yday"), names(table$roles))[1]
   abort("column", c(
-    "The samples need a time of day: a date-time, or {.field hour} and {.field min}.",
-    if (are_excel_dates(columns$elapsed)) {
-      excel_date_hint
-    } else if (!is.null(columns$elapsed)) {
-      "Their {.field time} holds numbers, which count as minutes."
-    } else if (length(candidates)) {
-      "If one of {format_values(candidates)} is the time of sampling, name it with
-       {.code columns = c(time = )}."
-    }
+    problem,
+    "If {format_values(candidates[1])} has it, pass
+     {.code columns = c(time = {format_values(candidates[1])})}. For dates alone, pass
+     {.code columns = c({role} = {format_values(names(table$data)[table$roles[[role]]])})}."
   ))
 }
 
@@ -237,19 +255,9 @@ parse_genotypes <- function(type, missing) {
   } else if (!is.factor(type)) {
     type <- as_labels(type, missing)
     type <- factor(type, sort(unique(type), method = "radix"))
-    warn_similar_genotypes(levels(type))
+    warn_similar_labels(levels(type), "type")
   }
   check_no_missing(type, "sample's type")
-}
-
-# Letter case can distinguish a mutant from its wild type, so such names are not merged.
-warn_similar_genotypes <- function(types) {
-  keys <- sub("[.]$", "", tolower(types))
-  similar <- types[keys %in% keys[duplicated(keys)]]
-  if (length(similar)) {
-    warn("type", "The types {format_values(similar)} look alike, but count as different genotypes.
-                  Correct them, or make {.field type} a factor if that is meant.")
-  }
 }
 
 # An offset that is common to a site's samples is only the origin of its time axis.

@@ -8,6 +8,7 @@ match_counts <- function(data, attribute) {
   labels <- collect_sample_labels(attribute$data)
   if (is_transposed(counts, labels)) counts <- t(counts)
   rows <- match_sample_rows(counts, labels, "count table")
+  inform_unlisted_samples(counts, rows, "count table")
   is_gene <- find_gene_rows(colnames(counts))
   select <- function(x) {
     if (!is.matrix(x)) return(x[rows])

@@ -5,7 +5,7 @@
 #' | Files | Counts |
 #' |---|---|
 #' | A table of genes x samples, as from featureCounts | Every numeric column but annotation |
-#' | HTSeq | The last column |
+#' | HTSeq | Every column but the genes' attributes |
 #' | STAR `ReadsPerGene.out.tab` | `"unstranded"`, `"forward"` or `"reverse"` |
 #' | RSEM, salmon, kallisto | `expected_count`, `NumReads`, `est_counts` |
 #'
@@ -38,10 +38,10 @@
 #' unlink(paths)
 #' @export
 load.counts <- function(path, ..., samples = NULL, column = NULL, variable = NULL,
-                        encoding = "UTF-8", dec = NULL, header = NULL, sheet = NULL) {
+                        encoding = "UTF-8", dec = NULL, header = NULL, sheet = NULL, skip = 0) {
   check_dots_empty(...)
   if (!is.character(path) || length(path) == 0) abort_invalid_argument(path, "path", "file paths")
-  options <- make_read_options(encoding, dec, header, sheet, "genes")
+  options <- make_read_options(encoding, dec, header, sheet, skip, "genes")
   strand <- if (isTRUE(column %in% strand_names)) column
   if (!is.null(strand)) column <- NULL
   tables <- lapply(seq_along(path), function(index) {
@@ -54,15 +54,18 @@ load.counts <- function(path, ..., samples = NULL, column = NULL, variable = NUL
   columns <- unlist(Map(align_genes, tables, path, list(genes), path[1]), recursive = FALSE)
   counts <- do.call(cbind, unname(columns))
   sample_names <- rename_samples(name_samples(tables, path), samples, ncol(counts))
+  if (is.null(sample_names) && length(path) > 1) {
+    abort("sample", "The files have {ncol(counts)} columns of counts, not all of them named. Choose
+                     one of each file with {.arg column}, or name all with {.arg samples}.")
+  }
   dimnames(counts) <- list(gene = genes, sample = sample_names)
   is_gene <- find_gene_rows(genes)
   if (all(is_gene)) counts else counts[is_gene, , drop = FALSE]
 }
 
-# Normalised names of the counts among a quantifier's other estimates.
-count_column_names <- c(
-  "expectedcount", "numreads", "estcounts", "rawcount", "rawcounts", "readcount", "count", "counts"
-)
+# Normalised names of a quantifier's counts, and of its other estimates.
+count_column_pattern <- "^((expected|est|raw|read)?counts?|numreads)$"
+estimate_column_pattern <- "tpm|[fr]pkm|cpm|isopct|estimate|abundance|normali[sz]ed"
 
 # The result of split_gene_table(), with genes as rows and only the columns that may hold counts.
 read_count_file <- function(path, variable, options, column) {
@@ -80,19 +83,34 @@ read_count_file <- function(path, variable, options, column) {
   if (!is.null(column)) {
     data <- data[unique(c(1, find_column(column, names(data))))]
     names(data)[length(data)] <- "count"
+  } else {
+    data <- drop_htseq_attributes(data)
   }
   has_sample_rows <- normalise_column_name(names(data)[1]) %in% sample_column_names
   table <- split_gene_table(data, NULL, "count table", has_gene_rows = !has_sample_rows)
   if (is.null(table$labels)) abort("gene", "{format_values(path)} has no column of gene names.")
   if (has_sample_rows) return(transpose_count_table(table))
-  is_count <- normalise_column_name(names(table$columns)) %in% count_column_names
-  if (sum(is_count) == 1) table$columns <- unname(table$columns[is_count])
+  keys <- normalise_column_name(names(table$columns))
+  is_count <- matches_pattern(count_column_pattern, keys)
+  # Among other samples, "count" is the name of one.
+  has_samples <- length(keys) > 1 && !any(matches_pattern(estimate_column_pattern, keys))
+  if (sum(is_count) == 1 && !(has_samples && is.null(column))) {
+    table$columns <- unname(table$columns[is_count])
+  }
   strands <- find_strand_columns(table)
   if (length(strands)) {
     table$columns <- stats::setNames(table$columns[strands], strand_names)
     table$is_stranded <- TRUE
   }
   table
+}
+
+# HTSeq's totals of unassigned reads are blank in the columns of its `--additional-attr`.
+drop_htseq_attributes <- function(data) {
+  labels <- if (is.character(attr(data, "row.names"))) rownames(data) else data[[1]]
+  rows <- which(startsWith(as.character(labels), "__"))
+  if (length(rows) == 0) return(data)
+  data[!vapply(data, function(x) all(is_blank(x[rows])), NA)]
 }
 
 transpose_count_table <- function(table) {

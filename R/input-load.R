@@ -18,9 +18,13 @@
 #' decide, or it is an error. A point is a decimal point unless they show otherwise.
 #'
 #' Empty rows, comments (`#` or `!`), lines of units, repetitions of the header and anything above
-#' it are skipped. The header must be within the first 100 lines (10 in a very wide table), comments
-#' aside. In weather and sample tables, a repeated column name is prefixed with the lines below or
-#' above it, as in `Max Temp`, and a file without a header has the columns `V1`, `V2` and so on.
+#' it are skipped. A title of over 100 lines (10 in a very wide table) needs `skip`. A `#` line that
+#' has a name for each column is the header if there is no other. In weather and sample tables, a
+#' repeated column name is prefixed with the lines below or above it, as in `Max Temp`, and a file
+#' without a header has the columns `V1`, `V2` and so on.
+#'
+#' Where spaces separate the fields and some cells are blank, each value must stand under its
+#' column's name, or it is an error. The daily weather files of DSSAT and APSIM need no argument.
 #'
 #' @param path The file.
 #' @param variable The object to take from an RData file.
@@ -33,6 +37,8 @@
 #' @param header Where the table does not show it: `FALSE` if there is no header, or the column
 #'   names for such a file; `TRUE` if the header consists of numbers; or the numbers of its lines,
 #'   such as `1:2`, which are joined.
+#' @param skip The number of lines, or of a sheet's rows, to ignore at the top. The line numbers in
+#'   `header` count them too.
 #' @param sheet The name or number of a workbook's sheet. The first by default.
 #' @returns What the `convert.*()` function returns.
 #' @family inputs
@@ -56,37 +62,37 @@
 #' unlink(path)
 #' @export
 load.attribute <- function(path, variable = NULL, sample = NULL, ..., encoding = "UTF-8",
-                           dec = NULL, header = NULL, sheet = NULL) {
-  options <- make_read_options(encoding, dec, header, sheet, "samples")
+                           dec = NULL, header = NULL, sheet = NULL, skip = 0) {
+  options <- make_read_options(encoding, dec, header, sheet, skip, "samples")
   convert.attribute(read_input(path, variable, options), sample, ...)
 }
 
 #' @rdname load.attribute
 #' @export
 load.weather <- function(path, variable = NULL, entries = NULL, ..., encoding = "UTF-8",
-                         dec = NULL, header = NULL, sheet = NULL) {
-  options <- make_read_options(encoding, dec, header, sheet, "weather")
+                         dec = NULL, header = NULL, sheet = NULL, skip = 0) {
+  options <- make_read_options(encoding, dec, header, sheet, skip, "weather")
   convert.weather(read_input(path, variable, options), entries, ...)
 }
 
 #' @rdname load.attribute
 #' @export
 load.expression <- function(path, variable = NULL, entries = NULL, ..., encoding = "UTF-8",
-                            dec = NULL, header = NULL, sheet = NULL) {
-  options <- make_read_options(encoding, dec, header, sheet, "genes")
+                            dec = NULL, header = NULL, sheet = NULL, skip = 0) {
+  options <- make_read_options(encoding, dec, header, sheet, skip, "genes")
   convert.expression(read_gene_table(path, variable, options), entries, ...)
 }
 
 #' @rdname load.attribute
 #' @export
 load.weight <- function(path, variable = NULL, entries = NULL, ..., encoding = "UTF-8",
-                        dec = NULL, header = NULL, sheet = NULL) {
-  options <- make_read_options(encoding, dec, header, sheet, "genes")
+                        dec = NULL, header = NULL, sheet = NULL, skip = 0) {
+  options <- make_read_options(encoding, dec, header, sheet, skip, "genes")
   convert.weight(read_gene_table(path, variable, options), entries, ...)
 }
 
 # The `options` of read-text.R.
-make_read_options <- function(encoding, dec, header, sheet, content) {
+make_read_options <- function(encoding, dec, header, sheet, skip, content) {
   is_lines <- are_positive(header) && are_whole_numbers(header)
   is_valid <- any(isTRUE(header), isFALSE(header), is_lines, is.character(header) & !anyNA(header))
   if (!is.null(header) && !all(is_valid, length(header) > 0)) {
@@ -95,6 +101,7 @@ make_read_options <- function(encoding, dec, header, sheet, content) {
   if (!is.null(dec)) check_choice(dec, "dec", c(".", ","))
   list(
     encoding = check_string(encoding, "encoding"), dec = dec, header = header, sheet = sheet,
+    skip = check_number(skip, "skip", 0, max_weather_rows, whole = TRUE),
     is_gene_table = content == "genes", is_series = content == "weather"
   )
 }

@@ -11,6 +11,7 @@ match_samples <- function(expression, attribute, weight = NULL) {
   transposed <- is_transposed(values, labels)
   if (transposed) values <- t(values)
   rows <- match_sample_rows(values, labels, "expression")
+  inform_unlisted_samples(values, rows, "expression")
   check_gene_names(colnames(values), "expression")
 
   if (is.null(weight)) weight <- expression$weight
@@ -134,6 +135,14 @@ match_sample_rows <- function(values, labels, description) {
   seq_len(nrow(values))
 }
 
+inform_unlisted_samples <- function(values, rows, description) {
+  unlisted <- rownames(values)[-rows]
+  if (length(unlisted)) {
+    inform("sample", "Left out {length(unlisted)} sample{?s} of the {description} that the sample
+                      table does not list: {format_values(unlisted, 3)}.")
+  }
+}
+
 abort_mismatched_samples <- function(names, mismatched, description) {
   label <- mismatched[[1]]
   absent <- unique(c(setdiff(label, names), label[duplicated(label)]))
@@ -147,8 +156,9 @@ abort_mismatched_samples <- function(names, mismatched, description) {
     if (anyDuplicated(label) || absent[1] %in% paste0(label, ".1")) {
       "The sample table repeats that name."
     } else if (all(make.names(absent) %in% unmatched)) {
-      "{.fn read.csv} and {.fn read.delim} change names. Pass them {.code check.names = FALSE}, or
-       read the file with {.fn load.counts} or {.fn load.expression}."
+      "They differ as {.fn make.names} changes them. If {.fn read.csv} did that, pass it
+       {.code check.names = FALSE}. If the file has these names, give the right ones in its order to
+       {.code load.counts(samples = )}, or add a column of the changed ones to the sample table."
     } else if (any(matches_pattern("\\.(bam|sam|cram)$", unmatched))) {
       "Read the file with {.fn load.counts}, which shortens such paths, or whose {.arg samples}
        renames them."

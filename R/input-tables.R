@@ -6,7 +6,7 @@ parse_table <- function(data, description, columns, options, is_series, select_r
   data <- select_rows(as_table(restore_spreadsheet_times(data), description))
   if (!is.null(options$format)) check_string(options$format, "format")
   roles <- find_roles(data, columns, options, is_series)
-  options$is_hour_explicit <- all(c("date", "hour") %in% names(columns))
+  options$is_hour_explicit <- identical(intersect(c("time", "hour"), names(columns)), "hour")
   times <- parse_table_times(data, roles, options, is_series)
   inform_utc_reading(data, roles, options$tz, is_tibble)
   c(list(data = data, roles = roles), times)
@@ -50,5 +50,15 @@ check_no_parse_options <- function(options) {
   if (length(supplied_names)) {
     abort("argument", "{.arg {supplied_names[1]}} applies to the original table, not to converted
                        data.")
+  }
+}
+
+# Letter case can distinguish a mutant from its wild type, so such labels are not merged.
+warn_similar_labels <- function(labels, role) {
+  keys <- sub("[.]$", "", tolower(labels))
+  similar <- labels[keys %in% keys[duplicated(keys)]]
+  if (length(similar)) {
+    warn(role, "The {role}s {format_values(similar)} look alike, but count as different ones. Correct
+                them, or make {.field {role}} a factor if that is meant.")
   }
 }

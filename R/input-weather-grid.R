@@ -174,7 +174,8 @@ delay_daily_values <- function(series, source_step, step) {
   subset_rows(delayed, delayed$time > c(-Inf, utils::head(cummax(delayed$time), -1)))
 }
 
-# The `series` on the grid, whether its times `moved`, and how many values were `filled` in.
+# The `series` on the grid, whether its times `moved`, how many values were `filled` in, and the
+# minutes after a grid point of each reading that was `omitted`.
 resample_series <- function(series, source_step, factors, step, max.gap) {
   if (source_step == minutes_per_day && step < source_step) {
     series <- delay_daily_values(series, source_step, step)
@@ -190,6 +191,7 @@ resample_series <- function(series, source_step, factors, step, max.gap) {
   start <- time[1] + compute_mode((time - time[1]) %% step)
   grid <- start + step * (0:((time[length(time)] - start) %/% step))
   on_grid <- which((time - start) %% step == 0)
+  omitted <- (time[-on_grid] - start) %% step
   reading <- replace(rep(NA_integer_, length(grid)), (time[on_grid] - start) / step + 1, on_grid)
   gridded <- subset_rows(series, reading)
   gridded$time <- grid
@@ -202,7 +204,7 @@ resample_series <- function(series, source_step, factors, step, max.gap) {
     gridded[[factor]][missing_rows] <- values
     filled <- filled + sum(!is.na(values))
   }
-  list(series = gridded, moved = !identical(grid, time), filled = filled)
+  list(series = gridded, moved = !identical(grid, time), filled = filled, omitted = omitted)
 }
 
 # Linear between the readings on either side, if they are at most `max_span` apart; otherwise NA.
@@ -229,5 +231,13 @@ inform_resampling <- function(weather, rows, grids, averaged) {
     if (filled > 0) "interpolated {filled} value{?s}",
     if (missing_count > 0) "left {missing_count} missing, at the ends or in gaps too long to fill"
   )
-  inform("weather", paste0("Weather: ", paste(steps, collapse = "; "), "."))
+  omitted <- unlist(lapply(grids, `[[`, "omitted"))
+  minutes <- c(weather$data.step, unique(omitted))
+  inform("weather", c(
+    paste0("Weather: ", paste(steps, collapse = "; "), "."),
+    if (length(omitted)) {
+      "Dropped {length(omitted)} reading{?s} between the grid's times. To keep all, pass
+       {.code data.step = {Find(function(step) all(minutes %% step == 0), min(minutes):1)}}."
+    }
+  ))
 }

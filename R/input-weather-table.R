@@ -88,7 +88,9 @@ set_weather_column <- function(data, name, value) {
 rebuild_weather <- function(data, weather, max.gap = 0) {
   if (is.numeric(data[["time"]])) attr(data, "zone") <- weather$zone
   entries <- setdiff(names(data), c("time", "site"))
-  result <- suppressMessages(parse_weather(data, entries, NULL, list(), missing = NA))
+  result <- suppressMessages(suppressWarnings(
+    parse_weather(data, entries, NULL, list(), missing = NA), "FIT_site_warning"
+  ))
   if (is.null(result$zone)) result$startDate <- weather$startDate
   regularise_weather(result, NULL, max.gap, average.repeats = FALSE)
 }

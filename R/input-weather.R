@@ -17,8 +17,9 @@ weather.entries <- c("wind", "temperature", "humidity", "atmosphere", "precipita
 #' A `site` column gives each field, year or chamber its own series. Rows may come in any order,
 #' and may repeat. Weather that is even and complete keeps its times and values. Otherwise times
 #' are rounded to the minute, values are interpolated linearly onto a grid with the most common
-#' spacing, and one message says what was done. The grid may have up to 20 million rows. A few rows
-#' that lie years from all others are taken for mistyped dates, and are an error.
+#' spacing, and one message says what was done and counts the readings that are not on the grid. The
+#' grid may have up to 20 million rows. A few rows that lie years from all others are taken for
+#' mistyped dates, and are an error.
 #'
 #' @inheritSection convert.attribute Times
 #' @inheritParams convert.attribute
@@ -89,6 +90,7 @@ parse_weather <- function(data, entries, columns, options, missing) {
   role_columns <- get_role_columns(data, roles)
   keys <- list(time = table$time)
   if (!is.null(role_columns$site)) keys$site <- as_labels(role_columns$site)
+  if (is.character(role_columns$site)) warn_similar_labels(unique(keys$site), "site")
   unused <- if (is.null(entries)) setdiff(seq_along(data), c(roles, indices))
   inform_roles("Weather", data, roles, unused, indices)
   start <- if (is.null(table$zone)) infer_calendar_offset(role_columns, table$time) else 0
@@ -142,8 +144,8 @@ detect_factor_columns <- function(data, roles, missing) {
   factors <- ifelse(tolower(factors) %in% weather.entries, tolower(factors), factors)
   repeated <- unique(factors[duplicated(factors) | factors %in% c("time", "site")])
   if (length(repeated)) {
-    abort("column", "The weather has several columns {format_values(repeated)}. Rename them, or
-                     choose others with {.arg entries}.")
+    abort("column", "The weather has several columns {format_values(repeated)}. Choose others with
+                     {.arg entries}, or name all {length(data)} columns in {.arg header}.")
   }
   stats::setNames(indices, factors)
 }

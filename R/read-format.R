@@ -68,3 +68,33 @@ read_lines <- function(file, count = -1) {
   if (isTRUE(validUTF8(lines[1]))) lines[1] <- sub("^\ufeff", "", lines[1])
   lines
 }
+
+check_utf8 <- function(text, path) {
+  if (all(validUTF8(text))) return()
+  abort("encoding", c(
+    "{format_values(path)} is not UTF-8 text.",
+    "Give its {.arg encoding}, such as \"latin1\", \"CP932\" or \"UTF-16\"."
+  ))
+}
+
+# Formats whose first line shows that they are not a table with named columns.
+check_supported_format <- function(lines, path, options) {
+  if (matches_pattern("^%%MatrixMarket", lines[1])) {
+    abort("file", "{format_values(path)} is a MatrixMarket file. Read it with {.fn Matrix::readMM},
+                   name its genes and samples, and pass the matrix to {.fn convert.counts}.")
+  }
+  if (is.null(options$header) && identical(grep("^(LOCATION|DATA PERIODS),", lines), c(1L, 8L))) {
+    abort("file", c(
+      "{format_values(path)} is an EnergyPlus weather file, whose columns have no names.",
+      "Pass {.code skip = 8, header = FALSE, entries = c(temperature = \"V7\"),
+       columns = c(year = \"V1\", month = \"V2\", day = \"V3\", hour = \"V4\")}."
+    ))
+  }
+}
+
+# Line 2 of a GCT 1.3 file counts the `columns` and `rows` of annotation that precede its values.
+count_gct_annotation <- function(lines) {
+  is_gct <- matches_pattern("^#1\\.3\\s*$", lines[1]) && matches_pattern("^(\\d+\t){3}\\d", lines[2])
+  counts <- if (is_gct) parse_numbers(strsplit(lines[2], "\t")[[1]][3:4]) else c(0, 0)
+  stats::setNames(counts, c("columns", "rows"))
+}

@@ -1,30 +1,53 @@
 # Detects the layout of a table from the first `lines` of a text file. The result is a list:
 #   sep           the delimiter
 #   column_names  NULL if the table has no header
+#   header_line   the text of the line that has them
+#   header_text   that of all lines of the header, with its units
 #   skip          the number of lines above the first data row
-#   width         the number of fields in a row
 #   body          a matrix of the first rows and columns, as text
 #   column_types  those of `body`: "number", "time" or "text"
-# It is NULL if there is no table. `options` are those of read_table().
-detect_table_layout <- function(lines, options) {
-  lines <- join_quoted_lines(lines)
-  sep <- if (is.null(options$sep)) find_separator(lines) else options$sep
+#   width         the number of fields in a row
+# It is NULL if there is no table. `options` are those of read_table(). `annotation_row_count` lines
+# are known to follow the header.
+detect_table_layout <- function(lines, options, annotation_row_count = 0) {
+  # DSSAT starts its header with "@", which may stand apart from the first name.
+  lines <- sub("^@( +)", "\\1@", join_quoted_lines(lines))
+  sep <- if (is.null(options$sep)) find_separator(lines[!is_comment(lines, options)]) else options$sep
+  sample <- sample_lines(lines, sep, options)
+  layout <- if (!is.null(sample)) read_header(sample, options)
+  if (is.null(layout)) return(NULL)
+  layout$skip <- layout$skip + annotation_row_count
+  body <- sample$cells[seq_along(lines) > layout$skip, , drop = FALSE]
+  c(layout, sample[c("sep", "width", "column_types")], list(body = body))
+}
+
+# The fields of `lines` and their types, or NULL if there is no row.
+sample_lines <- function(lines, sep, options) {
   rows <- split_lines(lines, sep)
-  data_rows <- find_data_rows(rows)
+  cells <- do.call(rbind, lapply(rows, `[`, seq_len(min(max(lengths(rows), 1), max_sniffed_columns))))
+  cell_types <- array(infer_cell_types(cells), c(length(rows), NCOL(cells)))
+  has_value <- rowSums(cell_types != "text", na.rm = TRUE) > 0
+  is_comment <- is_comment(lines, options)
+  data_rows <- find_data_rows(rows, is_comment, has_value)
   if (length(data_rows) == 0) return(NULL)
   width <- length(rows[[data_rows[1]]])
-  cells <- do.call(rbind, lapply(rows, `[`, seq_len(min(width, max_sniffed_columns))))
-  cell_types <- array(infer_cell_types(cells), dim(cells))
-  column_types <- apply(cell_types[data_rows, , drop = FALSE], 2, compute_mode)
-  column_types[is.na(column_types)] <- "number"
-  sample <- list(
-    lines = lines, rows = rows, cells = cells, cell_types = cell_types, column_types = column_types,
-    data_rows = data_rows, extra_field_counts = lengths(rows) - width, sep = sep
+  extra_field_counts <- lengths(rows) - width
+  # Some services write the header as a comment, and "#" may name a column of row numbers.
+  may_be_header <- !has_value & matches_pattern("^#", cells[, 1]) &
+    (extra_field_counts == 0 | (extra_field_counts == 1 & cells[, 1] == "#"))
+  is_ignored <- is_comment & !may_be_header & !(is.numeric(options$header) & seq_along(rows) %in%
+                                                  options$header)
+  rows[is_ignored] <- list(character())
+  cells[is_ignored, ] <- cell_types[is_ignored, ] <- NA
+  columns <- seq_len(min(width, max_sniffed_columns))
+  column_types <- apply(cell_types[data_rows, columns, drop = FALSE], 2, compute_mode)
+  list(
+    lines = lines, rows = rows, cells = cells[, columns, drop = FALSE], sep = sep, width = width,
+    cell_types = cell_types[, columns, drop = FALSE], data_rows = data_rows,
+    column_types = replace(column_types, is.na(column_types), "number"),
+    extra_field_counts = lengths(rows) - width,
+    is_comment = is_comment & (sep == " " | !cells[, 1] %in% "#")
   )
-  layout <- read_header(sample, options)
-  if (is.null(layout)) return(NULL)
-  body <- cells[seq_along(rows) > layout$skip, , drop = FALSE]
-  c(layout, list(sep = sep, width = width, body = body, column_types = column_types))
 }
 
 max_sniffed_columns <- 200
@@ -58,29 +81,41 @@ split_lines <- function(lines, sep) {
   })
 }
 
-# "!" starts the metadata lines of a GEO series matrix.
-is_comment <- function(text) matches_pattern("^\\s*[#!]", text)
+# APSIM and GEO start comments with "!". A spreadsheet's "#N/A" is a value, and so is a sample "#1".
+is_comment <- function(text, options) {
+  values <- paste0("N/A|NAME\\?|[A-Z/0]+!", if (!options$is_series) "|\\d")
+  grepl(sprintf("^\\s*\"?(!|#(?!%s))", values), text, perl = TRUE)
+}
 
-# The second half of the longest run of lines of equal width, without empty lines and comments.
-find_data_rows <- function(rows) {
-  is_filled <- vapply(rows, function(fields) any(nzchar(fields)), NA)
-  indices <- which(is_filled & !is_comment(vapply(rows, `[`, "", 1)))
+# The second half of the run of lines of equal width that has the most lines with values.
+find_data_rows <- function(rows, is_comment, has_value) {
+  indices <- which(vapply(rows, function(fields) any(nzchar(fields)), NA) & !is_comment)
   runs <- split(indices, data.table::rleid(lengths(rows)[indices]))
-  longest <- unlist(utils::tail(runs[order(lengths(runs))], 1), use.names = FALSE)
+  value_counts <- vapply(runs, function(run) sum(has_value[run]), 0)
+  longest <- unlist(utils::tail(runs[order(value_counts)], 1), use.names = FALSE)
   utils::tail(longest, ceiling(length(longest) / 2))
 }
 
-# Spaces also occur inside fields, so they are the delimiter only if nothing else is.
+# Spaces also occur inside fields, so they are the delimiter only of lines that have no other.
 find_separator <- function(lines) {
   delimiters <- c("\t", ";", "|", ",")
-  lines <- lines[!is_comment(lines) & grepl("\\S", lines, perl = TRUE)]
-  unquoted <- gsub("\"[^\"]*\"", "x", lines, perl = TRUE)
+  lines <- gsub("\"[^\"]*\"", "0", lines[grepl("\\S", lines, perl = TRUE)], perl = TRUE)
   run_lengths <- vapply(delimiters, function(delimiter) {
-    runs <- rle(count_character(unquoted, delimiter))
+    runs <- rle(count_character(lines, delimiter))
     max(0, runs$lengths[runs$values > 0])
   }, 0)
-  # One line with a delimiter among many without is a title.
-  if (max(run_lengths) > (length(lines) > 2)) delimiters[which.max(run_lengths)] else " "
+  sep <- delimiters[which.max(run_lengths)]
+  has_sep <- grepl(sep, lines, fixed = TRUE)
+  # Commas such as that of " 21,5" are decimal commas, unless adjacent lines have others.
+  without_decimals <- gsub(" -?\\d+,\\d+(?= |$)", "", lines, perl = TRUE)
+  blocks <- data.table::rleid(has_sep)
+  has_sep <- blocks %in% blocks[grepl(sep, without_decimals, fixed = TRUE)]
+  get_value_proportions <- function(fields) {
+    vapply(fields, function(x) mean(matches_pattern("^ *[-+.]?\\d", utils::head(x, 20))), 0)
+  }
+  delimited_count <- sum(get_value_proportions(strsplit(lines[has_sep], sep, fixed = TRUE)) > 0)
+  spaced_count <- sum(get_value_proportions(strsplit(trimws(lines[!has_sep]), " +")) > 0.5)
+  if (any(has_sep) && delimited_count >= spaced_count) sep else " "
 }
 
 # "number", "time", "text" or NA for each cell.
@@ -100,7 +135,7 @@ read_header <- function(sample, options) {
   header <- options$header
   matches <- match_column_types(sample)
   if (!options$is_gene_table) matches <- ignore_metadata_tables(sample, matches)
-  first_row <- find_first_data_row(sample, matches$is_match)
+  first_row <- find_first_data_row(sample, matches)
   if (isFALSE(header) || is.character(header)) {
     skip <- c(stats::na.omit(first_row), match(0, sample$extra_field_counts))[1] - 1
     return(list(column_names = if (is.character(header)) header, skip = skip))
@@ -119,7 +154,10 @@ name_columns <- function(sample, header_lines, options) {
     column_names <- disambiguate_column_names(column_names, sample, last, skip)
   }
   if (has_row_name_column(column_names, sample)) column_names <- c("", column_names)
-  list(column_names = column_names, skip = skip)
+  list(
+    column_names = column_names, skip = skip, header_line = sample$lines[last],
+    header_text = sample$lines[min(header_lines):skip]
+  )
 }
 
 # For each cell in a column of numbers or times: is it of that type, or of another?
@@ -138,7 +176,8 @@ ignore_metadata_tables <- function(sample, matches) {
   has_values <- rowSums(matches$is_match) > 0
   is_typed <- sample$column_types != "text"
   is_full_header <- apply(matches$is_mismatch[, is_typed, drop = FALSE], 1, mean) > 0.5 &
-    !has_values & !apply(sample$cells, 1, anyDuplicated, incomparables = c("", NA))
+    !has_values & !sample$is_comment &
+    !apply(sample$cells, 1, anyDuplicated, incomparables = c("", NA))
   is_complete_row <- has_values & sample$extra_field_counts == 0 & rowSums(matches$is_mismatch) == 0
   line <- max(0, which(is_full_header & cumsum(is_complete_row) == 0))
   if (sum(has_values[seq_len(line)]) %in% 1:max_metadata_rows) {
@@ -150,13 +189,18 @@ ignore_metadata_tables <- function(sample, matches) {
 
 max_metadata_rows <- 10
 
-# The first line with a time, if the table has times, and over half of the usual number of values.
-find_first_data_row <- function(sample, is_match) {
+# The first line with a time, if the table has times, and over half of the usual number of values;
+# or else the first of the rows with fewer values directly above it.
+find_first_data_row <- function(sample, matches) {
   is_time <- sample$column_types == "time"
-  has_time <- rowSums(is_match[, is_time, drop = FALSE]) > 0 | !any(is_time)
-  value_counts <- rowSums(is_match)
+  has_time <- rowSums(matches$is_match[, is_time, drop = FALSE]) > 0
+  value_counts <- rowSums(matches$is_match)
   has_values <- value_counts > stats::median(value_counts[sample$data_rows]) / 2
-  match(TRUE, has_time & has_values & !is_comment(sample$cells[, 1]))
+  row <- match(TRUE, (has_time | !any(is_time)) & has_values)
+  is_sparse_row <- (sample$extra_field_counts == 0 | sample$sep == " ") &
+    (has_time | (!any(is_time) & value_counts > 0 & rowSums(matches$is_mismatch) == 0))
+  while (isTRUE(is_sparse_row[row - 1])) row <- row - 1
+  row
 }
 
 # The header is the line above the data that has the most distinct labels over columns of values.
@@ -166,7 +210,12 @@ find_header <- function(sample, matches, first_row, header) {
   if (is.na(first_row)) return(match(0, extra_field_counts))
   label_counts <- rowSums(matches$is_mismatch)
   has_labels <- label_counts >= sum(matches$is_match[first_row, ]) / 2
-  candidates <- which(seq_along(label_counts) < first_row & has_labels)
+  is_candidate <- seq_along(label_counts) < first_row & has_labels
+  is_known <- normalise_column_name(sample$cells) %in% unlist(time_column_aliases) |
+    is_id_column_name(sample$cells)
+  has_known_name <- rowSums(array(is_known, dim(sample$cells))) > 0
+  is_evident <- is_candidate & !sample$is_comment & (has_known_name | extra_field_counts == 0)
+  candidates <- which(is_candidate & !(sample$is_comment & any(is_evident)))
   if (length(candidates) == 0) {
     if (identical(extra_field_counts[first_row - 1], -1L)) return(first_row - 1)
     is_header <- isTRUE(header) || is_numbered_header(sample, matches, first_row)
@@ -175,7 +224,8 @@ find_header <- function(sample, matches, first_row, header) {
   count_distinct_labels <- function(line) {
     length(unique(sample$cells[line, matches$is_mismatch[line, ]]))
   }
-  score <- vapply(candidates, count_distinct_labels, 0) + (extra_field_counts[candidates] == 0) / 2
+  bonus <- (extra_field_counts == 0) / 4 + has_known_name / 2
+  score <- vapply(candidates, count_distinct_labels, 0) + bonus[candidates]
   best <- candidates[score == max(score)]
   # Among ties, take the names above their units, and the last table in the file.
   max(best[c(TRUE, diff(best) > 1)])
@@ -209,7 +259,6 @@ join_header_lines <- function(sample, header_lines) {
   last <- max(header_lines)
   parts <- lapply(header_lines, align_fields, last, sample)
   column_names <- gsub(" +", " ", normalise_whitespace(do.call(paste, parts)))
-  # Some services write the header as a comment.
   if (column_names[1] == "#" && sample$extra_field_counts[last] == 1) return(column_names[-1])
   replace(column_names, 1, sub("^#+ *(?=\\w)", "", column_names[1], perl = TRUE))
 }

@@ -7,7 +7,8 @@ read_spreadsheet <- function(path, options) {
   }
   read_cells <- function(sheet) {
     readxl::read_excel(
-      path, sheet, col_names = FALSE, col_types = "list", .name_repair = "minimal", progress = FALSE
+      path, sheet, readxl::cell_limits(c(1, NA), c(NA, NA)), col_names = FALSE, col_types = "list",
+      .name_repair = "minimal", progress = FALSE
     )
   }
   sheets <- tryCatch(readxl::excel_sheets(path), error = function(error) {
@@ -20,7 +21,7 @@ read_spreadsheet <- function(path, options) {
   on.exit(unlink(temp_path))
   file.create(temp_path)
   if (length(cells)) {
-    columns <- lapply(unname(as.list(cells)), format_cells)
+    columns <- lapply(unname(as.list(cells)), format_cells, c(options$dec, ".")[1])
     data.table::fwrite(columns, temp_path, sep = "\t", eol = "\n", col.names = FALSE)
   }
   read_table(temp_path, path, c(options, sep = "\t"))
@@ -39,17 +40,19 @@ choose_sheet <- function(sheets, sheet, path) {
 }
 
 # A list of one column's cells as text, with dates and times as the sheet shows them.
-format_cells <- function(cells) {
+format_cells <- function(cells, decimal_mark) {
   is_time <- vapply(cells, is.object, NA)
   is_number <- vapply(cells, is.double, NA) & !is_time
   is_text <- !is_time & !is_number
   text <- character(length(cells))
-  text[is_number] <- sprintf("%.15g", unlist(cells[is_number]))
+  text[is_number] <- chartr(".", decimal_mark, sprintf("%.15g", unlist(cells[is_number])))
   text[is_text] <- gsub("[\t\r\n]+", " ", as.character(unlist(cells[is_text])))
   if (any(is_time)) {
     time <- .POSIXct(round(unlist(cells[is_time])), "UTC")
-    format <- c(date = "%F", datetime = "%F %T", time_of_day = "%T")[[infer_posixct_type(time)]]
-    text[is_time] <- format(time, format)
+    minutes <- decode_spreadsheet_times(time)
+    is_date <- infer_posixct_type(time[is.na(minutes)]) == "date"
+    time_of_day <- paste0(minutes %/% 60, format(time, ":%M:%S"))
+    text[is_time] <- ifelse(is.na(minutes), format(time, if (is_date) "%F" else "%F %T"), time_of_day)
   }
   replace(text, text %in% "", NA)
 }

@@ -1,6 +1,7 @@
 # Tables in text files. fread() reads the rows, once their layout is known.
 #
-# `options` holds the arguments `encoding`, `dec`, `header` and `sheet` of the load functions, and:
+# `options` holds the arguments `encoding`, `dec`, `header`, `skip` and `sheet` of the load
+# functions, and:
 #   is_gene_table  a gene table has no lines of units, and its rows may not end early
 #   is_series      TRUE for weather, whose millions of times need the fastest parser
 #   sep            the delimiter, if it is known
@@ -24,36 +25,44 @@ normalise_line_ends <- function(file, temp_path) {
 # Reads the UTF-8 text in `file`. Messages name the user's `path`. The attribute `has_header`
 # is FALSE for a table without one, whose columns are V1, V2 and so on.
 read_table <- function(file, path, options) {
-  lines <- read_head_lines(file, path)
+  lines <- read_head_lines(file, path, options)
   if (is_dput(lines)) return(read_dput(file, path))
-  layout <- detect_table_layout(lines, options)
+  check_supported_format(lines, path, options)
+  annotation_counts <- count_gct_annotation(lines)
+  layout <- detect_table_layout(lines, options, annotation_counts[["rows"]])
   if (is.null(layout) || all(is.na(layout$body))) {
-    abort("file", "{format_values(path)} holds no table with rows of data.")
+    abort("file", c("{format_values(path)} holds no table with rows of data.", skip_hint))
   }
   check_reading_memory(file, path, lines, layout)
-  dec <- choose_decimal_mark(layout, options$dec, path)
-  columns <- with_read_errors(path, read_columns(file, layout, dec$mark, options))
-  for (index in which(vapply(columns, is.character, NA))) {
-    check_utf8(columns[[index]], path)
-    if (layout$column_types[index] %in% "time") next
-    columns[[index]] <- map_unique(columns[[index]], function(text) {
-      if (options$is_series) text <- drop_common_unit(text)
-      normalise_numbers(gsub("\"\"", "\"", text, fixed = TRUE), dec, path)
-    })
+  columns <- tryCatch(read_columns(file, path, layout, options), FIT_file_error = function(e) NULL)
+  if (is.null(columns) || has_irregular_rows(columns, layout, options)) {
+    temp_path <- tempfile()
+    on.exit(unlink(temp_path))
+    rewritten <- rewrite_rows(file, temp_path, path, layout, options)
+    columns <- read_columns(temp_path, path, rewritten, options)
   }
-  data <- set_column_names(drop_non_data_rows(columns, file, layout, options), layout, path)
-  if (options$is_gene_table && anyNA(data[length(data)])) check_field_counts(file, layout, path)
+  columns <- drop_non_data_rows(columns, file, path, layout, options)
+  data <- set_column_names(columns, layout, path)
+  if (options$is_gene_table && layout$sep != " " && anyNA(data[length(data)])) {
+    check_field_counts(file, layout, path, options)
+  }
+  data[1 + seq_len(annotation_counts[["columns"]])] <- NULL
   attr(data, "has_header") <- !is.null(layout$column_names)
   data
 }
 
-# Enough lines to show the layout: 200, or 20 of a very wide table, besides comments.
-read_head_lines <- function(file, path) {
-  count <- 20
+skip_hint <- "If a title precedes the table, pass the number of its lines as {.arg skip}."
+
+# Enough lines to show the layout: 200, or 20 of a very wide table, besides comments. Those that the
+# user's `skip` or `header` puts above the table are emptied.
+read_head_lines <- function(file, path, options) {
+  title_length <- max(options$skip, if (is.numeric(options$header)) min(options$header) - 1)
+  count <- title_length + 20
   repeat {
     lines <- read_lines(file, count)
+    lines[seq_along(lines) <= title_length] <- ""
     check_utf8(lines, path)
-    table_lines <- lines[!is_comment(lines)]
+    table_lines <- lines[nzchar(lines) & !is_comment(lines, options)]
     is_wide <- sum(nchar(table_lines, "bytes")) > 5e4
     if (length(lines) < count || length(table_lines) >= (if (is_wide) 15 else 150)) return(lines)
     count <- max(200, 2 * count)
@@ -71,15 +80,21 @@ check_reading_memory <- function(file, path, lines, layout) {
   )
 }
 
-check_utf8 <- function(text, path) {
-  if (all(validUTF8(text))) return()
-  abort("encoding", c(
-    "{format_values(path)} is not UTF-8 text.",
-    "Give its {.arg encoding}, such as \"latin1\", \"CP932\" or \"UTF-16\"."
-  ))
+read_columns <- function(file, path, layout, options) {
+  dec <- choose_decimal_mark(layout, options$dec, path)
+  columns <- with_read_errors(path, read_fields(file, layout, dec$mark, options))
+  for (index in which(vapply(columns, is.character, NA))) {
+    check_utf8(columns[[index]], path)
+    if (layout$column_types[index] %in% "time") next
+    columns[[index]] <- map_unique(columns[[index]], function(text) {
+      if (options$is_series) text <- drop_common_unit(text)
+      normalise_numbers(gsub("\"\"", "\"", text, fixed = TRUE), dec, path)
+    })
+  }
+  columns
 }
 
-read_columns <- function(file, layout, decimal_mark, options) {
+read_fields <- function(file, layout, decimal_mark, options) {
   count_cells <- function(pattern) {
     is_match <- map_unique(c(layout$body), function(cells) matches_pattern(pattern, cells))
     colSums(array(is_match, dim(layout$body)))
@@ -116,27 +131,20 @@ read_columns <- function(file, layout, decimal_mark, options) {
   read(is_text)
 }
 
-is_blank <- function(x) if (is.character(x)) is.na(x) | x == "" else is.na(x)
-
-# Drops empty rows, comments, repetitions of the header and, below weather, a footer.
-drop_non_data_rows <- function(columns, file, layout, options) {
-  # The indices of the rows that have nothing after the first field.
-  rows <- if (length(columns) > 1) which(is_blank(columns[[2]])) else seq_along(columns[[1]])
+# Drops empty rows and, below weather, a footer.
+drop_non_data_rows <- function(columns, file, path, layout, options) {
+  rows <- which(is_blank(columns[[1]]))
   for (column in columns[-1]) {
     if (length(rows) == 0) break
     rows <- rows[is_blank(column[rows])]
   }
-  first_field <- columns[[1]][rows]
-  is_dropped <- is_blank(first_field) | is_comment(first_field)
-  if (all(options$is_gene_table, any(is_dropped), is.numeric(columns[[1]]))) {
+  if (all(options$is_gene_table, length(rows) > 0, is.numeric(columns[[1]]))) {
     # Among rows without names, one that is NA throughout is a sample.
-    lines <- read_data_lines(file, layout)
-    is_dropped <- is_dropped & !grepl("NA", lines[nzchar(trim_whitespace(lines, " "))][rows])
+    lines <- read_data_lines(file, path, layout, options)
+    indices <- rows - (length(columns[[1]]) - sum(nzchar(lines)))
+    rows <- rows[!grepl("NA", c("", lines[nzchar(lines)])[indices + 1])]
   }
-  rows <- c(
-    rows[is_dropped], find_repeated_headers(columns, layout$column_names),
-    if (options$is_series) find_footer(columns)
-  )
+  rows <- c(rows, if (options$is_series) find_footer(columns))
   if (length(rows)) lapply(columns, `[`, -rows) else columns
 }
 
@@ -152,28 +160,13 @@ find_footer <- function(columns) {
 
 max_footer_rows <- 50
 
-# Concatenated files repeat their header, which makes every column text.
-find_repeated_headers <- function(columns, column_names) {
-  indices <- utils::head(which(nzchar(column_names)), min(length(columns), 2))
-  if (length(indices) < 2 || !all(vapply(columns[indices], is.character, NA))) return(integer())
-  rows <- which(columns[[indices[1]]] == column_names[indices[1]])
-  rows[columns[[indices[2]]][rows] %in% column_names[indices[2]]]
-}
-
-read_data_lines <- function(file, layout) {
-  lines <- read_lines(file)
-  lines[seq_along(lines) > layout$skip]
-}
-
 # A row that ends early looks like one with missing values, but may have lost a field anywhere.
-check_field_counts <- function(file, layout, path) {
-  sep <- sub(" ", "", layout$sep)
-  counts <- utils::count.fields(file, sep, "\"", layout$skip, FALSE, comment.char = "")
+check_field_counts <- function(file, layout, path, options) {
+  counts <- utils::count.fields(file, layout$sep, "\"", layout$skip, FALSE, comment.char = "")
   expected <- compute_mode(counts[counts > 0])
   short_rows <- which(counts > 0 & counts < expected)
   if (length(short_rows) == 0) return()
-  lines <- trim_whitespace(read_data_lines(file, layout)[short_rows])
-  row <- short_rows[nzchar(lines) & !is_comment(lines)][1]
+  row <- short_rows[nzchar(read_data_lines(file, path, layout, options)[short_rows])][1]
   if (!is.na(row)) {
     abort("file", "Line {layout$skip + row} of {format_values(path)} has {counts[row]} field{?s},
                    where the others have {expected}.")
@@ -190,10 +183,12 @@ set_column_names <- function(columns, layout, path) {
   unnamed <- which(is_blank(column_names))
   empty <- unnamed[vapply(columns[unnamed], is_empty, NA)]
   extra <- setdiff(which(is.na(column_names)), empty)
+  # Repeated tabs that align a header would move its names to other columns.
+  if (length(layout$column_names) > length(columns)) extra <- setdiff(unnamed, c(1, empty))
   if (length(extra)) {
     abort("file", c(
       "Row {match(FALSE, is_blank(columns[[extra[1]]]))} of {format_values(path)} has more fields
-       than the header, {format_values(layout$column_names)}.",
+       than the header names: {format_values(layout$column_names)}.",
       "Look for a delimiter inside a value, such as a comma in a number. If that line is not the
        header, set {.arg header} to its line number, or to {.code FALSE}."
     ))

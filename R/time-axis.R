@@ -2,7 +2,7 @@
 #   time  minutes; see time-zones.R for dated ones
 #   zone  their zone, or NULL for minutes from the user's own origin
 # `options` holds the arguments `tz`, `date.order` and `format`, and `is_hour_explicit`:
-# whether the user named both `date` and `hour`, so that the hour replaces the date's own.
+# whether the user named `hour` but not `time`, so that the hour replaces the date's own.
 
 parse_table_times <- function(data, roles, options, is_series) {
   zone <- check_zone(options$tz)
@@ -16,8 +16,21 @@ parse_table_times <- function(data, roles, options, is_series) {
     return(convert_posixct(as.POSIXct(columns$date), columns, zone))
   }
   times <- parse_naive_times(columns, column_names, options, is_series)
+  times$naive_time <- apply_meridiem_column(times$naive_time, data)
   if (is.na(zone)) zone <- parse_column_time_zone(column_names)
   localise_times(times, zone, is_series)
+}
+
+# Applies a column of AM and PM to `naive_time`, if no hour shows a 24-hour clock.
+apply_meridiem_column <- function(naive_time, data) {
+  is_meridiem <- function(x) {
+    is.character(x) && all(matches_pattern("^[AP]M$", x[spread_indices(length(x), 100)]))
+  }
+  meridiem <- Find(is_meridiem, data)
+  if (is.null(meridiem)) return(naive_time)
+  hour <- naive_time %% minutes_per_day %/% 60
+  if (!is_within(hour, 1, 12)) return(naive_time)
+  naive_time + 720 * (matches_pattern("^P", meridiem) - (hour == 12))
 }
 
 get_role_columns <- function(data, roles) stats::setNames(as.list(data)[roles], names(roles))
@@ -64,7 +77,8 @@ infer_calendar_offset <- function(columns, time) {
 parse_naive_times <- function(columns, column_names, options, is_series) {
   has_time_column <- !is.null(columns$time) || !is.null(columns$hour)
   if (is.null(columns$date)) {
-    times <- list(naive_time = parse_calendar_days(columns) * minutes_per_day, offset = NA)
+    days <- parse_calendar_days(columns, column_names["day"])
+    times <- list(naive_time = days * minutes_per_day, offset = NA)
   } else if (!is.null(columns$time) && has_time_of_day_code(options$format)) {
     text <- paste(format_time_column(columns$date), format_time_column(columns$time, "%04.0f"))
     times <- parse_by_format(text, options$format)
@@ -77,7 +91,7 @@ parse_naive_times <- function(columns, column_names, options, is_series) {
     if (is_datetime) has_time_column <- !is.null(columns$time) || options$is_hour_explicit
   }
   if (!has_time_column) return(times)
-  time_of_day <- parse_time_of_day_columns(columns, column_names["time"], is_series)
+  time_of_day <- parse_time_of_day_columns(columns, column_names["time"], is_series, options$format)
   midnight <- floor(times$naive_time / minutes_per_day) * minutes_per_day
   list(naive_time = midnight + time_of_day$naive_time, offset = time_of_day$offset)
 }
@@ -104,8 +118,12 @@ parse_date_column <- function(x, column_name, options, default_time_of_day = "0:
   }
   format <- options$format
   numbers <- as_numeric_if_digits(x)
-  times <- if (!is.null(format) && format != "excel") {
-    parse_by_format(format_time_column(x), format)
+  times <- if (column_name == "@DATE" && is.numeric(numbers) && all(format == "%y%j")) {
+    decode_dssat_dates(numbers)
+  } else if (!is.null(format) && format != "excel") {
+    # A number has lost its leading zeros.
+    width <- if (grepl("^(%[YymdjHMS])+$", format)) nchar(format(as_date_time(0), format)) else 1
+    parse_by_format(format_time_column(x, sprintf("%%0%d.0f", width)), format)
   } else if (is.numeric(numbers)) {
     decode_numeric_dates(numbers, c(format, infer_numeric_date_encoding(numbers))[1])
   } else {
@@ -124,8 +142,10 @@ check_parsed_times <- function(times, values, column_name, source) {
   abort("time", c(
     "Column {format_values(column_name)} has {format_values(text)} in row {row}, which is not a
      valid time.",
-    if (are_excel_dates(as_numeric_if_digits(values))) {
-      excel_date_hint
+    if (are_excel_dates(as_numeric_if_digits(values))) excel_date_hint,
+    if (matches_pattern("^(\\d\\d){1,2}[0-3]\\d\\d$", text)) {
+      "If these are a year and a day of the year, pass
+       {.code format = \"{if (nchar(text) == 5) '%y%j' else '%Y%j'}\"}."
     } else if (has_date(text) && !has_time_of_day(text) && any(has_time_of_day(values))) {
       "Add its time of day, which is 00:00 for midnight."
     } else {
@@ -137,15 +157,18 @@ check_parsed_times <- function(times, values, column_name, source) {
 excel_date_hint <- "If these are a spreadsheet's serial numbers, pass {.code format = \"excel\"}."
 
 # The parsed times of day, from the `time` column or else from `hour`, `min` and `sec`.
-parse_time_of_day_columns <- function(columns, column_name, is_series) {
+parse_time_of_day_columns <- function(columns, column_name, is_series, format = NULL) {
   if (is.null(columns$time)) return(list(naive_time = parse_minute_of_day(columns), offset = NA))
   x <- as_numeric_if_digits(columns$time)
-  if (inherits(x, "POSIXt")) x <- format(x, "%T")
+  if (inherits(x, "POSIXt")) {
+    minutes <- decode_spreadsheet_times(x)
+    if (!all(is.na(minutes))) return(list(naive_time = minutes, offset = NA))
+    x <- format(x, "%T")
+  }
   if (inherits(x, c("hms", "ITime"))) return(list(naive_time = as.numeric(x) / 60, offset = NA))
   if (is.numeric(x)) {
     encoding <- infer_time_of_day_encoding(x)
-    # A sample's "time" of a few hours may well count from a treatment or from dawn.
-    if (is.na(encoding) || (!is_series && encoding %in% c("hour", "hh.mm"))) {
+    if (!is_evident_encoding(x, encoding, is_series || identical(format, "excel"))) {
       abort("time", c(
         "Column {format_values(column_name)} has numbers from {compute_range(x)[1]} to
          {compute_range(x)[2]}, which are not evidently times of day.",
@@ -157,7 +180,8 @@ parse_time_of_day_columns <- function(columns, column_name, is_series) {
   }
   text <- format_time_column(x)
   if (any(has_date(sample_column(text)))) text <- split_date_times(text)$time_of_day
-  check_parsed_times(parse_times_of_day(text), x, column_name, x)
+  # A round of sampling may run past midnight, to 26:00.
+  check_parsed_times(parse_times_of_day(text, max_hour = 47), x, column_name, x)
 }
 
 # A zone in a column's name, as in "Date Time, GMT-06:00".
@@ -198,7 +222,7 @@ calendar_to_minutes <- function(columns) {
 }
 
 # Days since 1970 from the year with the month and day, or with the day of the year.
-parse_calendar_days <- function(columns) {
+parse_calendar_days <- function(columns, day_column_name) {
   parts <- if (is.null(columns$month) || is.null(columns$day)) "yday" else c("month", "day")
   if (is.character(columns$month) || is.factor(columns$month)) {
     month <- match(tolower(substr(columns$month, 1, 3)), tolower(month.abb))
@@ -215,8 +239,12 @@ parse_calendar_days <- function(columns) {
   }
   row <- if (anyNA(days)) which(is.na(days) & !is.na(date[[length(date)]]))[1] else NA
   if (!is.na(row)) {
-    abort("time", "In row {row}, {toString(paste(names(date), vapply(date, `[`, 0, row)))} is not a
-                   date.")
+    abort("time", c(
+      "In row {row}, {toString(paste(names(date), vapply(date, `[`, 0, row)))} is not a date.",
+      if (isTRUE(date$day[row] > 31)) {
+        "For a day of the year, pass {.code columns = c(yday = {format_values(day_column_name)})}."
+      }
+    ))
   }
   days
 }

@@ -32,6 +32,7 @@ find_time_columns <- function(data, explicit, reserved, options, is_series) {
   if (is_series && has_day_of_year(data, roles, c(free, explicit))) {
     names(roles)[names(roles) == "day"] <- "yday"
   }
+  if ("yday" %in% names(explicit)) roles <- roles[names(roles) != "day"]
   candidates <- lapply(c(time = "time", date = "date"), function(role) {
     if (role %in% names(explicit)) explicit[[role]] else match_time_aliases(data, role, free)
   })
@@ -62,10 +63,14 @@ has_calendar_date <- function(roles) {
   all(c("year", "month", "day") %in% names(roles)) || all(c("year", "yday") %in% names(roles))
 }
 
-# Crop models' weather has a `year` and a `day`, and no other date.
+# Crop models' weather has a `year` and a `day`, and no other date. If no day exceeds 31, no other
+# column may look like the month.
 has_day_of_year <- function(data, roles, free) {
+  may_be_month <- function(x) is.numeric(x) && is_within(x, 1, 12) && are_whole_numbers(x)
   identical(intersect(c("year", "month", "day", "yday"), names(roles)), c("year", "day")) &&
-    length(find_columns_of_type(data, free, c("date", "datetime"), TRUE)) == 0
+    length(find_columns_of_type(data, free, c("date", "datetime"), TRUE)) == 0 &&
+    !(fits_role(data[[roles[["day"]]]], "day") &&
+        any(vapply(data[setdiff(free, roles)], may_be_month, NA)))
 }
 
 # Adds the calendar roles to `roles`. An abbreviation may also name a weather factor (HR is relative
@@ -171,10 +176,32 @@ guess_date_column <- function(data, free, roles, options, is_series) {
     if (all(is_series, any(varies, !skip_numbers))) matches <- matches[varies]
     if (length(matches)) {
       is_date <- all(vapply(data[matches], infer_time_type, "") == "date")
-      return(require_one_column(data, matches, if (is_date) "date" else "time"))
+      role <- if (is_date) "date" else "time"
+      index <- require_one_column(data, matches, role)
+      if (is_series || !names_other_event(names(data)[index])) return(index)
+      abort("column", c(
+        "No column is evidently the time of sampling.",
+        "Add one or, if {format_values(names(data)[index])} is that time, pass
+         {.code columns = c({role} = {format_values(names(data)[index])})}."
+      ))
     }
   }
   abort_no_dates(data, roles, options)
+}
+
+# Whether each name is that of another event than sampling, as "SequencingDate" or "Extracted" is.
+names_other_event <- function(column_names) {
+  keys <- normalise_column_name(sub("[(\\[,].*", "", declare_utf8(column_names), perl = TRUE))
+  neutral_words <- paste0(
+    "(sampl|collect|harvest|observ|measur)(ement|ation|ing|ion|ed|e)?|date|time|stamp|clock|local|",
+    "utc|gmt|day|and|of|\\W|\\d"
+  )
+  other_events <- paste0(
+    "sequenc|extract|librar|releas|creat|submi|publi|updat|modif|receiv|process|frozen|sow|plant|",
+    "germin|flower|heading|birth|sunrise|sunset|dawn|dusk"
+  )
+  matches_pattern(other_events, keys) |
+    (matches_pattern("date|time", keys) & nzchar(gsub(neutral_words, "", keys, perl = TRUE)))
 }
 
 abort_no_dates <- function(data, roles, options) {
@@ -182,11 +209,15 @@ abort_no_dates <- function(data, roles, options) {
     "None of the columns {format_values(names(data), 20)} holds dates in a known format.",
     if ("yday" %in% names(roles)) {
       "A day of the year needs a {.field year} column."
+    } else if (all(c("year", "day") %in% names(roles))) {
+      "Name the month with {.code columns = c(month = )} or, for a day of the year, pass
+       {.code columns = c(yday = {format_values(names(data)[roles[['day']]])})}."
     } else if (!is.null(options$tz)) {
       "{.arg tz} needs dates, and does not apply to a {.field time} in minutes."
     },
     "Name the column, as in {.code columns = c(time = \"Logged\")}, with its {.arg format} if
-     unusual, or name its parts: {.code columns = c(year = \"Y\", yday = \"D\", hour = \"H\")}."
+     unusual, or name its parts: {.code columns = c(year = \"Y\", yday = \"D\", hour = \"H\")}.",
+    if (!is.null(attr(data, "has_header"))) "If these are not the columns' names, set {.arg skip}."
   ))
 }
 
@@ -225,7 +256,10 @@ may_be_time_of_day <- function(x) {
 # A daily series has no time of day, although it may have the time of an extreme or of sunrise.
 guess_time_of_day_columns <- function(data, roles, free, is_series) {
   free <- setdiff(free, roles)
-  if (!is_series) return(find_columns_of_type(data, free, "time_of_day", TRUE))
+  if (!is_series) {
+    indices <- find_columns_of_type(data, free, "time_of_day", TRUE)
+    return(indices[!names_other_event(names(data)[indices])])
+  }
   date_roles <- intersect(c("date", "year", "month", "day", "yday"), names(roles))
   if (!anyDuplicated(utils::head(data[roles[date_roles]], 100))) return(integer())
   is_event <- matches_pattern("max|min(?!ute)|high|low|peak|gust|sun", names(data)[free])

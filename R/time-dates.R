@@ -8,9 +8,9 @@ date_pattern <- paste0(
 )
 date_orders <- c("ymd", "dmy", "mdy")
 
-# AM and PM in Japanese, Chinese and Korean, where they may precede the time.
-am_pattern <- "\u5348\u524d|\u4e0a\u5348|\uc624\uc804"
-pm_pattern <- "\u5348\u5f8c|\u4e0b\u5348|\uc624\ud6c4"
+# AM and PM in Japanese, Chinese and Korean, where they may precede the time, and in Czech.
+am_pattern <- "\u5348\u524d|\u4e0a\u5348|\uc624\uc804|(?i:dop\\.)"
+pm_pattern <- "\u5348\u5f8c|\u4e0b\u5348|\uc624\ud6c4|(?i:odp\\.)"
 
 # Where a time of day starts: "14:05", "14h05", "2 PM", or digits after a year-first date.
 time_of_day_start_pattern <- paste0(
@@ -70,11 +70,13 @@ split_date_times <- function(text) {
 }
 
 # As `parse_date_times()`, with the minutes since midnight as `naive_time`.
-parse_times_of_day <- function(text, default = NA) {
+parse_times_of_day <- function(text, default = NA, max_hour = 24) {
   distinct <- index_unique(text)
   clean <- normalise_meridiem(toupper(normalise_unicode(normalise_whitespace(distinct$values))))
   clean <- gsub("(?<=\\d)[H\u6642\u5206](?=\\d)", ":", clean, perl = TRUE)
   clean <- gsub("^[T_,\u65e5-](?=\\d\\d?:)|[\u6642\u5206\u79d2]", "", clean, perl = TRUE)
+  # An ISO 8601 interval is dated by its start.
+  clean <- sub("/\\d{4}-\\d\\d-\\d\\dT.*", "", clean, perl = TRUE)
   parts <- capture_groups(time_of_day_pattern, replace(clean, clean %in% "", default))
   get_number <- function(group) parse_numbers(paste0("0", chartr(",", ".", parts[, group])))
   hour <- get_number("hour")
@@ -82,7 +84,7 @@ parse_times_of_day <- function(text, default = NA) {
   sec <- get_number("sec")
   meridiem <- paste0(parts[, "prefix"], parts[, "suffix"])
   offset <- parse_offset(parts[, "zone"])
-  is_valid <- hour <= ifelse(meridiem == "", 24, 12) & min <= 60 & sec <= 60 &
+  is_valid <- hour <= ifelse(meridiem == "", max_hour, 12) & min <= 60 & sec <= 60 &
     (parts[, "zone"] == "" | !is.na(offset))
   hour <- ifelse(meridiem == "", hour, hour %% 12 + 12 * (meridiem == "P"))
   naive_time <- unname(ifelse(is_valid, hour * 60 + min + sec / 60, NA_real_))

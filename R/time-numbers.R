@@ -49,6 +49,12 @@ decode_numeric_dates <- function(x, encoding) {
   list(naive_time = compact_date_to_days(date) * minutes_per_day + minute_of_day, offset = NA)
 }
 
+# DSSAT's dates are YYYYDDD, or YYDDD for the years 1936 to 2035.
+decode_dssat_dates <- function(x) {
+  century <- ifelse(x >= 1e5, 0, ifelse(x < 36000, 2000, 1900))
+  parse_by_format(sprintf("%.0f", x + 1000 * century), "%Y%j")
+}
+
 # The serial number of 1970-01-01 in a spreadsheet's 1900 date system.
 excel_epoch_days <- 25569
 
@@ -82,6 +88,18 @@ infer_time_of_day_encoding <- function(x) {
     hhmmss = !anyNA(decode_hhmmss(x)) & mean(x[x > 0] >= 1e4) > 0.5
   )
   names(which(fits))[1]
+}
+
+# Whether the numbers `x` rule out other readings than `encoding`. Unless they are known to
+# `count_from_midnight`, small ones may count from a treatment or from dawn.
+is_evident_encoding <- function(x, encoding, count_from_midnight) {
+  if (is.na(encoding)) return(FALSE)
+  if (!count_from_midnight) {
+    return(startsWith(encoding, "hhmm") || (encoding == "day" && any(x != round(x, 2), na.rm = TRUE)))
+  }
+  # 9.3 is 09:30 only if that spaces the times evenly, and 09:18 does not.
+  is_even <- function(x) length(unique(round(diff(sort(unique(x))), 6))) <= 1
+  encoding != "hh.mm" || (is_even(decode_times_of_day(x, encoding)) && !is_even(x))
 }
 
 # Minutes since midnight.

@@ -15,12 +15,19 @@ infer_number_time_type <- function(x) {
   if (is.na(encoding)) "number" else if (encoding == "YYYYMMDD") "date" else "datetime"
 }
 
-# Spreadsheets store a date as midnight, and a time of day on the first day of their calendar.
+# Minutes since midnight, or NA for a true date. Spreadsheets store a time of day from the start of
+# their calendar, 1899-12-31 or 1904-01-01, so 24:00 falls on its second day.
+decode_spreadsheet_times <- function(x) {
+  x <- as.POSIXlt(x)
+  dates <- c("1899-12-30", "1899-12-31", "1904-01-01", "1900-01-01", "1904-01-02")
+  day <- c(0, 0, 0, 1, 1)[match(as.Date(x), as.Date(dates))]
+  day * minutes_per_day + 60 * x$hour + x$min + x$sec / 60
+}
+
+# Spreadsheets store a date as midnight.
 infer_posixct_type <- function(x) {
   values <- sample_column(x)
-  if (all(format(values, "%F") %in% c("1899-12-30", "1899-12-31", "1900-01-01", "1904-01-01"))) {
-    return(if (length(values)) "time_of_day" else "none")
-  }
+  if (!anyNA(decode_spreadsheet_times(values))) return(if (length(values)) "time_of_day" else "none")
   is_midnight <- function(x) all(format(x, "%R") == "00:00", na.rm = TRUE)
   if (is_midnight(values) && is_midnight(unique(x))) "date" else "datetime"
 }

@@ -45,8 +45,10 @@ find_column <- function(name, column_names, allow_substring = TRUE) {
                      {format_values(column_names, 20)}.")
   }
   if (length(indices) > 1) {
-    abort("column", "{format_values(name)} matches several columns:
-                     {format_values(column_names[indices])}.")
+    abort("column", c(
+      "{format_values(name)} matches several columns: {format_values(column_names[indices])}.",
+      if (anyDuplicated(column_names[indices])) "Rename them, or name every column in {.arg header}."
+    ))
   }
   indices
 }

@@ -56,3 +56,5 @@ label_na_strings <- c("", "NA", "N/A", "n/a", "#N/A")
 value_na_strings <- c(label_na_strings, "NaN", "NAN", "nan", "NULL", "null")
 
 format_percent <- function(proportions) paste0(100 * proportions, "%")
+
+is_blank <- function(x) if (is.character(x)) is.na(x) | x == "" else is.na(x)

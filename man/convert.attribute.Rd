@@ -54,10 +54,12 @@ A column named in \code{columns} always takes that role. Other roles are found b
 case, and if several columns fit one, the error lists them. A message says which column took each
 role. Other columns, and the row names, are kept.
 \itemize{
-\item The \strong{time} of sampling: see the section on times.
+\item The \strong{time} of sampling: see the section on times. A column that is named for another event,
+such as \code{SequencingDate}, is used only if \code{columns} names it.
 \item \code{age} in days, or a \code{planting} date (also \code{planted}, \code{sowing}, \code{sown}, \code{transplanting}) from
 which whole days are counted. Without either, as for wild perennials, the age is 0 and models
-have no age terms. In a study of under a year, no other column may then hold numbers.
+have no age terms. In a study of under a year, no other column may then hold numbers or
+dates.
 \item \code{type} (also \code{genotype}, \code{cultivar}, \code{variety}, \code{ecotype}, \code{N8}): text, a factor or numeric
 codes, with up to 200 levels. Values of 0 and 1, and fractions, stay numbers. Without it,
 all samples have type 0.
@@ -72,10 +74,13 @@ A table gives its times in one of these ways.
 \itemize{
 \item One column of date-times: \code{POSIXct}; text such as \verb{2024-06-01 14:30}, \verb{2024-06-01T14:30+09:00},
 \verb{13.06.2024 14:30} or \verb{Jun 1, 2024 2:30 PM}; numbers such as \code{202406011430}; or Unix time.
+An ISO 8601 interval counts as its start. DSSAT's \verb{@DATE} with two-digit years runs from 1936
+to 2035.
 \item A date and a time of day. The date is one column, or \code{year}, \code{month} and \code{day}, or \code{year} and
 the day of the year (\code{yday}, \code{doy}). The time of day is one column (\code{14:30}, \verb{2:30 PM},
-\code{1430}), or \code{hour} and optionally \code{min}. Daily weather needs none. Samples with a date alone
-count as taken at its start, so they read only earlier days, and their models have no clock.
+\code{1430}, or \code{26:00} for 02:00 on the next day), or \code{hour} and optionally \code{min}. Daily weather
+needs none. Samples with a date alone count as taken at its start, so they read only earlier
+days, and their models have no clock.
 \item Any other numeric \code{time}: minutes from an origin that samples and weather share. Samples then
 need \code{hour} and \code{min} too. If only one of the two tables counts minutes, its \code{year}, \code{month},
 \code{day} and \code{hour} place it on the other's calendar. With \code{tz}, they replace the minutes.

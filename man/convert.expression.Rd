@@ -56,7 +56,8 @@ is left out for that gene.
 When both the data and the sample table name their samples, every sample of the table must be in
 the data, or the error shows the first mismatches. The table's names are its \code{sample} column, its
 row names, or any other column of distinct text. So to map one set of names to another, add a
-column with the data's names. Position is used only where one side has no names.
+column with the data's names. Position is used only where one side has no names. Samples that
+the table does not list are left out, with a message.
 }
 
 \examples{

@@ -69,8 +69,9 @@ The result can be summarised, plotted, changed and joined like a table: see \lin
 A \code{site} column gives each field, year or chamber its own series. Rows may come in any order,
 and may repeat. Weather that is even and complete keeps its times and values. Otherwise times
 are rounded to the minute, values are interpolated linearly onto a grid with the most common
-spacing, and one message says what was done. The grid may have up to 20 million rows. A few rows
-that lie years from all others are taken for mistyped dates, and are an error.
+spacing, and one message says what was done and counts the readings that are not on the grid. The
+grid may have up to 20 million rows. A few rows that lie years from all others are taken for
+mistyped dates, and are an error.
 }
 \section{Times}{
 
@@ -78,10 +79,13 @@ A table gives its times in one of these ways.
 \itemize{
 \item One column of date-times: \code{POSIXct}; text such as \verb{2024-06-01 14:30}, \verb{2024-06-01T14:30+09:00},
 \verb{13.06.2024 14:30} or \verb{Jun 1, 2024 2:30 PM}; numbers such as \code{202406011430}; or Unix time.
+An ISO 8601 interval counts as its start. DSSAT's \verb{@DATE} with two-digit years runs from 1936
+to 2035.
 \item A date and a time of day. The date is one column, or \code{year}, \code{month} and \code{day}, or \code{year} and
 the day of the year (\code{yday}, \code{doy}). The time of day is one column (\code{14:30}, \verb{2:30 PM},
-\code{1430}), or \code{hour} and optionally \code{min}. Daily weather needs none. Samples with a date alone
-count as taken at its start, so they read only earlier days, and their models have no clock.
+\code{1430}, or \code{26:00} for 02:00 on the next day), or \code{hour} and optionally \code{min}. Daily weather
+needs none. Samples with a date alone count as taken at its start, so they read only earlier
+days, and their models have no clock.
 \item Any other numeric \code{time}: minutes from an origin that samples and weather share. Samples then
 need \code{hour} and \code{min} too. If only one of the two tables counts minutes, its \code{year}, \code{month},
 \code{day} and \code{hour} place it on the other's calendar. With \code{tz}, they replace the minutes.

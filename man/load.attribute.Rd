@@ -15,7 +15,8 @@ load.attribute(
   encoding = "UTF-8",
   dec = NULL,
   header = NULL,
-  sheet = NULL
+  sheet = NULL,
+  skip = 0
 )
 
 load.weather(
@@ -26,7 +27,8 @@ load.weather(
   encoding = "UTF-8",
   dec = NULL,
   header = NULL,
-  sheet = NULL
+  sheet = NULL,
+  skip = 0
 )
 
 load.expression(
@@ -37,7 +39,8 @@ load.expression(
   encoding = "UTF-8",
   dec = NULL,
   header = NULL,
-  sheet = NULL
+  sheet = NULL,
+  skip = 0
 )
 
 load.weight(
@@ -48,7 +51,8 @@ load.weight(
   encoding = "UTF-8",
   dec = NULL,
   header = NULL,
-  sheet = NULL
+  sheet = NULL,
+  skip = 0
 )
 }
 \arguments{
@@ -70,6 +74,9 @@ names for such a file; \code{TRUE} if the header consists of numbers; or the num
 such as \code{1:2}, which are joined.}
 
 \item{sheet}{The name or number of a workbook's sheet. The first by default.}
+
+\item{skip}{The number of lines, or of a sheet's rows, to ignore at the top. The line numbers in
+\code{header} count them too.}
 
 \item{entries}{The weather factors or genes to keep, in order. All by default.}
 }
@@ -98,9 +105,13 @@ points or commas. A number such as \verb{1,250} may mean two things: the other n
 decide, or it is an error. A point is a decimal point unless they show otherwise.
 
 Empty rows, comments (\verb{#} or \code{!}), lines of units, repetitions of the header and anything above
-it are skipped. The header must be within the first 100 lines (10 in a very wide table), comments
-aside. In weather and sample tables, a repeated column name is prefixed with the lines below or
-above it, as in \verb{Max Temp}, and a file without a header has the columns \code{V1}, \code{V2} and so on.
+it are skipped. A title of over 100 lines (10 in a very wide table) needs \code{skip}. A \verb{#} line that
+has a name for each column is the header if there is no other. In weather and sample tables, a
+repeated column name is prefixed with the lines below or above it, as in \verb{Max Temp}, and a file
+without a header has the columns \code{V1}, \code{V2} and so on.
+
+Where spaces separate the fields and some cells are blank, each value must stand under its
+column's name, or it is an error. The daily weather files of DSSAT and APSIM need no argument.
 }
 
 \examples{

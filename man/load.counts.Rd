@@ -13,7 +13,8 @@ load.counts(
   encoding = "UTF-8",
   dec = NULL,
   header = NULL,
-  sheet = NULL
+  sheet = NULL,
+  skip = 0
 )
 }
 \arguments{
@@ -37,6 +38,9 @@ names for such a file; \code{TRUE} if the header consists of numbers; or the num
 such as \code{1:2}, which are joined.}
 
 \item{sheet}{The name or number of a workbook's sheet. The first by default.}
+
+\item{skip}{The number of lines, or of a sheet's rows, to ignore at the top. The line numbers in
+\code{header} count them too.}
 }
 \value{
 A matrix of genes x samples, with the dimensions named \code{gene} and \code{sample}.
@@ -48,7 +52,7 @@ Reads one table of all samples, or a file for each sample, for \code{\link[=conv
 \tabular{ll}{
    Files \tab Counts \cr
    A table of genes x samples, as from featureCounts \tab Every numeric column but annotation \cr
-   HTSeq \tab The last column \cr
+   HTSeq \tab Every column but the genes' attributes \cr
    STAR \code{ReadsPerGene.out.tab} \tab \code{"unstranded"}, \code{"forward"} or \code{"reverse"} \cr
    RSEM, salmon, kallisto \tab \code{expected_count}, \code{NumReads}, \code{est_counts} \cr
 }

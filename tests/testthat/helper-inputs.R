@@ -62,3 +62,43 @@ recover_counts <- function(counts, sheet = "sheet-plain.csv") {
   reads <- suppressMessages(convert.counts(counts, samples, library.size = 1e6 - 1, min.count = 0))
   2^reads$expression$rawdata - 0.5
 }
+
+# Expects a classed error from `load(...)`, and repeats the call with the arguments that its message
+# suggests: the first that match `pattern`.
+follow_advice <- function(load, ..., pattern = "") {
+  error <- expect_error(suppressMessages(load(...)), class = "FIT_error")
+  text <- gsub("\\s", " ", cli::ansi_strip(conditionMessage(error)))
+  suggestions <- grep(" = ", strsplit(text, "`")[[1]][c(FALSE, TRUE)], value = TRUE)
+  arguments <- eval(str2lang(sprintf("list(%s)", grep(pattern, suggestions, value = TRUE)[1])))
+  suppressMessages(do.call(load, c(list(...), arguments)))
+}
+
+# A workbook of a character matrix, in which numbers are numeric cells and "" is a blank one.
+local_workbook <- function(cells, env = parent.frame()) {
+  skip_if_not_installed("readxl")
+  skip_if_not(nzchar(Sys.which("zip")))
+  templates <- ifelse(
+    is.na(suppressWarnings(as.numeric(cells))), '<c r="%s" t="inlineStr"><is><t>%s</t></is></c>',
+    '<c r="%s"><v>%s</v></c>'
+  )
+  xml <- ifelse(cells == "", "", sprintf(templates, paste0(LETTERS[col(cells)], row(cells)), cells))
+  rows <- sprintf('<row r="%d">%s</row>', seq_len(nrow(xml)), apply(xml, 1, paste, collapse = ""))
+  relate <- function(type, target) {
+    sprintf('<Relationships><Relationship Id="r" Type="/%s" Target="%s"/></Relationships>', type,
+            target)
+  }
+  parts <- list(
+    `_rels/.rels` = relate("officeDocument", "xl/workbook.xml"),
+    `xl/_rels/workbook.xml.rels` = relate("worksheet", "sheet.xml"),
+    `xl/workbook.xml` = '<workbook><sheets><sheet name="Data" id="r"/></sheets></workbook>',
+    `xl/sheet.xml` = c("<worksheet><sheetData>", rows, "</sheetData></worksheet>")
+  )
+  path <- withr::local_tempfile(fileext = ".xlsx", .local_envir = env)
+  withr::local_dir(withr::local_tempdir())
+  for (name in names(parts)) {
+    dir.create(dirname(name), showWarnings = FALSE, recursive = TRUE)
+    writeLines(parts[[name]], name)
+  }
+  utils::zip(path, names(parts), "-q", zip = "zip")
+  path
+}

@@ -100,3 +100,13 @@ test_that("genotypes and sites match whatever their Unicode form or declared enc
   weather$site[1] <- sites[1]
   expect_equal(get_aligned_temperature(align_tables(samples, weather)), c(1, 2, 4))
 })
+
+test_that("only a column of numbers or dates may hold an unnamed age", {
+  expect_equal(load_samples_fixture("sheet-dates-no-age.csv")$data$age, c(0, 0, 0))
+  for (values in list(30:31, c("30 d", "31 d"), "2024-05-01")) {
+    samples <- data.frame(time = c("2024-06-13 10:00", "2024-06-14 10:00"), Days = values)
+    expect_error(convert.attribute(samples), "need an age", class = "FIT_column_error")
+  }
+  samples$Days <- 30:31
+  expect_equal(follow_advice(convert.attribute, samples)$data$age, 30:31)
+})

@@ -78,3 +78,32 @@ test_that("a table may have a row for each sample, and needs a header if it coul
   )
   expect_error(load.counts(local_text_file(c("miRNA,1,2", "a,3,4", "b,5,6"))), "header = TRUE")
 })
+
+test_that("a sample may be named count", {
+  counts <- load.counts(get_input_fixture("counts-sample-named-count.csv"))
+  expect_equal(counts["a", ], c(count = 10, S2 = 20, S3 = 30))
+})
+
+test_that("HTSeq's additional attributes are not samples", {
+  load_gene <- function(names) suppressMessages(load.counts(get_input_fixture(names)))["gA", ]
+  expect_equal(
+    load_gene(sprintf("htseq-attr-leaf%d.tsv", 1:2)),
+    c(`htseq-attr-leaf1` = 120, `htseq-attr-leaf2` = 95)
+  )
+  expect_equal(load_gene("htseq-header-and-names.tsv"), c(leaf1 = 120, leaf2 = 95))
+})
+
+test_that("several files with several unnamed columns are an error whose advice works", {
+  format_lines <- function(genes, counts) c(paste(genes, 7, counts), "__no_feature 1 2")
+  expect_error(load_sample_files("%s.txt", format_lines), "`column`", class = "FIT_sample_error")
+  expect_equal(load_sample_files("%s.txt", format_lines, column = "V3"), expected)
+  expect_equal(ncol(load_sample_files("%s.txt", format_lines, samples = letters[1:4])), 4)
+})
+
+test_that("names that a pipeline changed are an error whose advice works", {
+  path <- get_input_fixture("counts-nfcore-x-prefix.tsv")
+  sheet <- "sheet-nfcore.csv"
+  expect_error(recover_counts(path, sheet), "load.counts.samples", class = "FIT_sample_error")
+  counts <- suppressMessages(load.counts(path, samples = c("1A", "2A", "P-3")))
+  expect_equal(recover_counts(counts, sheet)[, "gA"], c(`P-3` = 300, `1A` = 100, `2A` = 200))
+})

@@ -133,3 +133,9 @@ test_that("counts and TPM are an error unless `any.scale` accepts them", {
   expect_no_error(match_samples(values + 1000, samples))
   expect_no_error(match_samples(replace(values, 1, 1e6), samples))
 })
+
+test_that("samples that the table does not list are counted", {
+  expect_message(
+    match_samples(values, samples[2, ]), "2 samples .*\"s1\", \"s3\"", class = "FIT_sample_message"
+  )
+})

@@ -121,3 +121,17 @@ test_that("a model's factor never matches by prefix", {
   expect_error(as_weather(data, "temperature"), "temperature.soil", class = "FIT_factor_error")
   expect_equal(as_weather(data, "wind")$data$wind, c(2, 2))
 })
+
+test_that("readings between the grid's times are counted, with the step that keeps them", {
+  messages <- capture_messages(load.weather(get_input_fixture("mixed-spacing.csv")))
+  expect_match(messages[2], "Dropped 3 readings.*data.step = 360")
+  data <- load_weather_fixture("mixed-spacing.csv", data.step = 360)$data
+  expect_equal(data$Lufttemperatur[data$time %% 1440 == 720][1:3], c(25, 25.1, 25.2))
+})
+
+test_that("sites that look alike get a warning", {
+  expect_warning(load_weather_fixture("site-case.csv"), "look alike", class = "FIT_site_warning")
+  samples <- transform(make_numeric_time_samples(), site = c("north", "NORTH", "south"))
+  expect_warning(convert.attribute(samples), "\"north\", \"NORTH\"", class = "FIT_site_warning")
+  expect_silent(convert.attribute(transform(samples, site = factor(site))))
+})

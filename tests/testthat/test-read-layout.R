@@ -91,3 +91,75 @@ test_that("a quote inside a gene's description does not join fields", {
   expect_equal(counts[, "s1"], c(a = 1, b = 3, c = 5))
   expect_equal(ncol(counts), 1)
 })
+
+test_that("the daily weather of DSSAT and APSIM needs no argument", {
+  get_column <- function(name, factor, start = "2024-06-13", ...) {
+    weather <- load_weather_fixture(name, ...)
+    expect_equal(weather$data$time, to_epoch_minutes(start) + 1440 * 0:2)
+    weather$data[[factor]]
+  }
+  expect_equal(get_column("apsim-tab-in-title.met", "maxt"), c(20.5, 19.5, 22.5))
+  expect_equal(get_column("apsim-tab-in-title.met", "maxt", header = 5), c(20.5, 19.5, 22.5))
+  expect_equal(get_column("apsim-saved-by-excel.met", "maxt"), c(27, 25.5, 29))
+  radiation <- c(21.5, 18, 23.5)
+  name <- "dssat-four-digit-year.wth"
+  expect_equal(get_column(name, "SRAD"), radiation)
+  expect_equal(get_column(name, "SRAD", format = "%Y%j", columns = c(time = "@")), radiation)
+  for (format in list(NULL, "%y%j")) {
+    expect_equal(get_column("dssat-yyddd.wth", "SRAD", "1960-06-13", format = format), radiation)
+  }
+})
+
+test_that("a title or a comment chooses neither the header nor the delimiter", {
+  weather <- load_weather_fixture("midas-badc.csv", entries = "air_temperature")
+  expect_weather(weather, "2024-06-13 09:00", 60, air_temperature = c(21.5, 22.5, 23))
+  rows <- c("2024-06-13 21,5 3", "2024-06-14 22,5 4")
+  for (title in c("North field station", "# one two three", "! a;b;c")) {
+    weather <- load_weather_lines(c(title, "date wind rain", rows))
+    expect_weather(weather, "2024-06-13", 1440, wind = c(21.5, 22.5), rain = 3:4)
+  }
+})
+
+test_that("`skip` covers a title of any length and content", {
+  lines <- c(rep("2020-01-01;1;2", 500), "date,wind", "2024-06-13,1", "2024-06-14,2")
+  expect_error(load_weather_lines(lines), class = "FIT_error")
+  for (header in list(NULL, 501, c("date", "wind"))) {
+    weather <- load_weather_lines(lines, skip = 500, header = header)
+    expect_weather(weather, "2024-06-13", 1440, wind = 1:2)
+  }
+  expect_error(load_weather_lines(lines, skip = -1), class = "FIT_argument_error")
+  path <- local_text_file(c("x,1,2", "y,3,4", "gene,s1,s2", "a,5,6"))
+  expect_equal(c(load.counts(path, skip = 2)), c(5, 6))
+})
+
+test_that("a table without a header keeps first rows that have few values", {
+  lines <- c("2024-06-13,,,1", "2024-06-14,2,2,2", "2024-06-15,3,3,3", "2024-06-16,4,4,4")
+  expect_equal(load_weather_lines(lines, header = FALSE)$data$V4, 1:4)
+})
+
+test_that("tabs that only align a header are an error", {
+  lines <- c("date\t\twind\train", "2024-06-13\t1\t2", "2024-06-14\t3\t4")
+  expect_error(load_weather_lines(lines), "`header`", class = "FIT_file_error")
+  expect_equal(load_weather_lines(lines, header = c("date", "wind", "rain"))$data$wind, c(1, 3))
+})
+
+test_that("columns of one name are told apart by `header`", {
+  name <- "hobo-twin-headings.txt"
+  expect_error(load_weather_fixture(name), "3 columns in `header`", class = "FIT_column_error")
+  expect_error(load_weather_fixture(name, entries = "Temp"), "`header`", class = "FIT_column_error")
+  expect_weather(
+    load_weather_fixture(name, header = c("time", "air", "soil")), "2024-06-13 09:00", 60,
+    air = c(21.5, 22.5, 23), soil = c(15.5, 15.75, 16)
+  )
+})
+
+test_that("rare formats are read or named", {
+  weather <- follow_advice(load_weather_fixture, "energyplus.epw")
+  expect_weather(weather, "2024-06-13 09:00", 60, temperature = c(21.5, 22.5, 23))
+  path <- get_input_fixture("counts.mtx")
+  expect_error(load.counts(path), "MatrixMarket", class = "FIT_file_error")
+  expect_equal(
+    load_expression_fixture("annotated.gct", entries = "gA"),
+    cbind(gA = c(s1 = 5.25, s2 = 6.5, s3 = 7.75))
+  )
+})

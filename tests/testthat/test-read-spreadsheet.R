@@ -37,3 +37,22 @@ test_that("`sheet` must name a sheet", {
     expect_error(load_samples_fixture("sheet-excel-datetime.xlsx", sheet = sheet), "`sheet`")
   }
 })
+
+test_that("24:00 and later fall on the next day, in both of Excel's calendars", {
+  expected <- to_epoch_minutes("2024-06-13") + 60 * c(12, 18, 24, 26)
+  for (name in c("sheet-hour-24.xlsx", "sheet-hour-24-1904.xlsx")) {
+    expect_equal(load_samples_fixture(name)$data$time, expected)
+    cells <- readxl::read_excel(get_input_fixture(name))
+    expect_equal(suppressMessages(convert.attribute(cells))$data$time, expected)
+  }
+  path <- local_text_file(c("date,time,age", sprintf("2024-06-13,%d:00,1", c(12, 18, 24, 26))))
+  expect_equal(suppressMessages(load.attribute(path))$data$time, expected)
+  weather <- load_weather_fixture("weather-hour-24.xlsx")
+  expect_weather(weather, "2024-06-13 01:00", 60, temperature = 1:72 / 2)
+})
+
+test_that("`dec` leaves numeric cells as they are, and `skip` counts empty rows", {
+  path <- local_workbook(rbind("", c(1, 2), c("time", "wind"), c(0, 1.125), c(10, "2,5")))
+  weather <- suppressMessages(load.weather(path, dec = ",", skip = 2, header = 3))
+  expect_equal(weather$data$wind, c(1.125, 2.5))
+})

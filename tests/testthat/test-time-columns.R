@@ -4,8 +4,10 @@ test_that("a date-time in another column never replaces the sampling time", {
     samples <- load_samples_fixture("sheet-other-timestamp.csv", columns = columns)$data
     expect_equal(samples[c("time", "age")], data.frame(time = expected, age = 34:36))
   }
-  for (columns in list(NULL, c(time = "Collection_Date"))) {
-    expect_error(load_samples_fixture("sheet-sra.csv", columns = columns), "need a time of day")
+  for (columns in list(NULL, c(time = "Collection_Date"), c(date = "Collection_Date"))) {
+    samples <- load_samples_fixture("sheet-sra-dates-only.csv", columns = columns)$data
+    expect_equal(samples$time, to_epoch_minutes(c("2024-06-13", "2024-06-20", "2024-06-27")))
+    expect_equal(attr(samples, "absent"), "time of day")
   }
   samples <- data.frame(Taken = "2024-06-13", At = "06:00", Frozen = "2024-09-02 10:15", age = 1)
   expect_error(convert.attribute(samples), "\"Taken\", \"Frozen\"", class = "FIT_column_error")
@@ -149,4 +151,70 @@ test_that("serial dates are an error whose cure works", {
     converted <- suppressMessages(convert.attribute(samples, format = "excel"))$data
     expect_equal(c(converted$time, converted$age), c(to_epoch_minutes("2024-06-13 06:00"), 34))
   }
+})
+
+test_that("the time of another event is the time of sampling only if the user says so", {
+  name <- "sheet-sequencing-date.csv"
+  expect_error(load_samples_fixture(name), "time of sampling", class = "FIT_column_error")
+  expect_equal(
+    follow_advice(load_samples_fixture, name)$data$time[1], to_epoch_minutes("2024-11-05 10:00")
+  )
+  for (name in c("Extracted", "RNA prep date", "run_time")) {
+    samples <- stats::setNames(data.frame("2024-06-13 10:00", 1), c(name, "age"))
+    expect_error(convert.attribute(samples), "time of sampling", class = "FIT_column_error")
+  }
+  for (value in c("10:00", "2024-06-13 10:00")) {
+    samples <- data.frame(date = "2024-06-13", Frozen = value, age = 1)
+    get_time <- function(role) follow_advice(convert.attribute, samples, pattern = role)$data$time
+    expect_equal(get_time("c[(]time"), to_epoch_minutes("2024-06-13 10:00"))
+    expect_equal(get_time("c[(]date"), to_epoch_minutes("2024-06-13"))
+  }
+})
+
+test_that("an explicit hour or day of the year replaces the table's own", {
+  samples <- data.frame(time = "2024-06-13 10:00", H = 6, age = 1)
+  converted <- suppressMessages(convert.attribute(samples, columns = c(hour = "H")))
+  expect_equal(converted$data$time, to_epoch_minutes("2024-06-13 06:00"))
+  lines <- c("year,month,day,J,wind", "2024,1,1,165,1", "2024,1,2,166,2")
+  weather <- load_weather_lines(lines, entries = "wind", columns = c(yday = "J"))
+  expect_weather(weather, "2024-06-13", 1440, wind = 1:2)
+})
+
+test_that("a day that may be of the month or of the year is an error whose advice works", {
+  weather <- follow_advice(load_weather_fixture, "month-and-day-of-year.met")
+  expect_weather(weather, "2024-06-13", 1440, maxt = c(27, 25.5, 29))
+  lines <- c("year,Monat,day,wind", "2024,6,13,1.5", "2024,6,14,2.5")
+  expect_error(load_weather_lines(lines), "month = ", class = "FIT_column_error")
+  weather <- load_weather_lines(lines, columns = c(month = "Monat"))
+  expect_weather(weather, "2024-06-13", 1440, wind = c(1.5, 2.5))
+  weather <- follow_advice(load_weather_lines, lines, pattern = "yday = .day")
+  expect_equal(weather$data$time[1], to_epoch_minutes("2024-01-13"))
+  for (dates in list(c(24165, 24166), c(2024165, 2024166))) {
+    weather <- follow_advice(convert.weather, data.frame(date = dates, wind = 1:2))
+    expect_weather(weather, "2024-06-13", 1440, wind = 1:2)
+  }
+  weather <- convert.weather(data.frame(date = c(99365, 1, 2), wind = 1:3), format = "%y%j")
+  expect_weather(weather, "1999-12-31", 1440, wind = 1:3)
+})
+
+test_that("Czech AM and PM, a column of AM and PM, and ISO intervals are read", {
+  weather <- load_weather_fixture("hobo-czech-ampm.csv", date.order = "mdy")
+  expect_weather(weather, "2024-06-13 09:00", 60, Temp = c(21.5, 22.5, 23))
+  expect_equal(weather$zone, 120)
+  samples <- data.frame(
+    date = "2024-06-13", time = c("12:30", "9:00", "12:00", "2:00"), half = c("AM", "AM", "PM", "PM")
+  )
+  expect_equal(suppressMessages(convert.attribute(samples))$data$hour, c(0, 9, 12, 14))
+  expect_weather(
+    load_weather_fixture("iso-interval.csv"), "2024-06-13 12:00", 1, GHI = c(13.5, 13.6, 13.7)
+  )
+})
+
+test_that("numbers are times of day only in an encoding that they prove", {
+  for (time in list(c(0, 0.5, 1), c(0, 60, 180))) {
+    samples <- data.frame(date = c("2024-06-13", "2024-06-14", "2024-06-15"), time, age = 1)
+    expect_error(convert.attribute(samples), "not evidently", class = "FIT_time_error")
+  }
+  data <- data.frame(date = "2024-06-13", time = c(9.3, 10.3, 11.3), wind = 1:3)
+  expect_weather(follow_advice(convert.weather, data), "2024-06-13 09:18", 60, wind = 1:3)
 })
