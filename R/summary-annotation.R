@@ -32,8 +32,8 @@
 #' unlink(path)
 #' @export
 load.annotation <- function(path, variable = NULL, encoding = "UTF-8", header = TRUE,
-                            sheet = NULL) {
-  options <- make_read_options(encoding, NULL, header, sheet, "genes")
+                            sheet = NULL, skip = 0) {
+  options <- make_read_options(encoding, NULL, header, sheet, skip, "genes")
   if (matches_pattern("[.]gmt([.]gz)?$", check_file(path))) return(read_gmt(path, encoding))
   read_input(path, variable, options)
 }

@@ -9,7 +9,8 @@ load.annotation(
   variable = NULL,
   encoding = "UTF-8",
   header = TRUE,
-  sheet = NULL
+  sheet = NULL,
+  skip = 0
 )
 }
 \arguments{
@@ -24,6 +25,9 @@ names for such a file; \code{TRUE} if the header consists of numbers; or the num
 such as \code{1:2}, which are joined.}
 
 \item{sheet}{The name or number of a workbook's sheet. The first by default.}
+
+\item{skip}{The number of lines, or of a sheet's rows, to ignore at the top. The line numbers in
+\code{header} count them too.}
 }
 \value{
 A data frame: the table, or for a GMT file a row for each \code{gene} of each \code{term}, with
