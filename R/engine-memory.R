@@ -1,8 +1,7 @@
 # Estimates the peak memory of the engine's jobs, in bytes, and refuses those that exceed the limit.
 
-# `data` is from prepare_training_data(). Each gene gets `models_per_gene` models. The job
-# holds `weather_count` weathers like that of `data`.
-check_training_memory <- function(data, thread_count, models_per_gene = 1, weather_count = 1) {
+# `data` is from prepare_training_data(). Each gene gets `models_per_gene` models.
+check_training_memory <- function(data, thread_count, models_per_gene = 1) {
   samples <- data$arrays$samples
   sample_count <- length(samples$age)
   gene_count <- ncol(data$expression)
@@ -22,8 +21,8 @@ check_training_memory <- function(data, thread_count, models_per_gene = 1, weath
   copy_count <- if (all(data$is_included)) 0 else 1 + !is.null(data$weight)
   check_table_memory(
     "Training", gene_count, sample_count, 8 * copy_count,
-    batch_bytes + result_bytes + weather_count * (design_bytes + ensemble_bytes + search_bytes +
-      estimate_weather_bytes(data$arrays$weather$series)),
+    batch_bytes + result_bytes + design_bytes + ensemble_bytes + search_bytes +
+      estimate_weather_bytes(data$arrays$weather$series),
     "Use fewer genes, samples or weather factors at a time.", thread_count
   )
 }

@@ -37,6 +37,9 @@
 #'   and the `lower` and `upper` bounds at which they are clamped. Infinite where there are none.
 #' @slot p.value The p-value for the null hypothesis that the gene responds to none of the recipe's
 #'   factors. `NA` if the fit has no test.
+#' @slot fdr The false discovery rate: `p.value` adjusted by Benjamini-Hochberg over all genes of
+#'   the training call. It stays the same in a subset of the models.
+#' @slot env.score For each factor, the test's signed z score: positive if expression rises with it.
 #' @slot env.probability The probability of each factor, given that the gene responds to one. Empty
 #'   if the fit has no test.
 #' @slot type.levels The genotypes, if they were text or a factor. The first is the reference.
@@ -44,6 +47,12 @@
 #' @slot expression.sd The gene's weighted standard deviation in training, or `NA`.
 #' @slot sigma The standard deviation of a new sample about its prediction: `typical` of those in
 #'   training, and at `unit.weight`. `df` is their degrees of freedom. See [prediction.intervals()].
+#' @slot recipe,package.version The recipe of the training as text, and the version of FIT.
+#' @slot training.samples The number of samples that training `used`: those with `lookback` minutes
+#'   of gap-free weather before them.
+#' @slot design.fingerprint,fingerprint Checksums of the samples' attributes and of each weather
+#'   factor, and of the gene's expression and weights. Functions that need the training data refuse
+#'   other data by them. The five slots of this origin are empty in models of FIT 2.1.0 and earlier.
 #' @param x,object A model.
 #' @param name,i The name of a field.
 #' @param value The field's new value.
@@ -71,7 +80,9 @@ methods::setClass("FIT_model", slots = c(
   input.mean = "numeric", input.sd = "numeric", limits = "matrix", p.value = "numeric",
   type.levels = "character", failure = "character", expression.sd = "numeric", sigma = "numeric",
   env.probability = "numeric", input.lower = "numeric", input.upper = "numeric",
-  sampled.hours = "numeric", sampled.dates = "numeric", drift.sd = "numeric"
+  sampled.hours = "numeric", sampled.dates = "numeric", drift.sd = "numeric",
+  fdr = "numeric", env.score = "numeric", recipe = "character", package.version = "character",
+  training.samples = "numeric", design.fingerprint = "numeric", fingerprint = "numeric"
 ))
 
 model_classes <- c("FIT_model", "FIT_ensemble", "FIT_two_factor_model")

@@ -27,7 +27,7 @@ columns_to_models <- function(columns) {
   for (rows in group_by_structure(c(columns[base_slots], columns["class"]))) {
     models[rows] <- with_model_context(rows, columns$gene, {
       slots <- lapply(columns, `[`, rows)
-      slots[base_slots] <- validate_slots(slots[base_slots])
+      slots[base_slots] <- validate_slots(slots[base_slots])[base_slots]
       # The ensembles of FIT 1.0.0 have no shapes.
       slots$shapes[lengths(slots$shapes) == 0] <- list(numeric())
       check_subclass_slots(slots, classes[rows[1]])

@@ -15,7 +15,7 @@
 #' | Key | Value |
 #' |---|---|
 #' | `format` | `"FIT models"`. |
-#' | `version` | 2. Version 1 has no shapes, no `env.probability` and no gate threshold of `-Inf`. |
+#' | `version` | 3. Version 2 has no `fdr`, `env.score` or origin, and 1 no shapes either. |
 #' | `layout` | `"genes"` for a list by gene, as from [train()], or `"flat"`. |
 #' | `types` | Each field's type: `"character"`, `"integer"` or `"double"`. |
 #' | `shared` | Values that many models have. Each stands for a field that a model leaves out. |
@@ -130,7 +130,7 @@ apply_layout <- function(flat_models, layout) {
 # The columns whose values are JSON scalars and not arrays.
 scalar_slots <- c(
   "name", "class", "gene", "env", "time.step", "dev", "response.type", "p.value", "failure",
-  "expression.sd"
+  "expression.sd", "fdr"
 )
 
 # Encodes a column of models_to_columns() for the binding's JSON writer. Row 0 is the `shared`
@@ -177,7 +177,7 @@ as_utf8 <- function(x) {
 decode_column <- function(column, model_count) {
   values <- split_by_sizes(column$values, column$sizes)
   for (indices in split(seq_along(values), column$shape)) {
-    shape <- Filter(Negate(is.null), column$shapes[[column$shape[indices[1]]]])
+    shape <- Filter(length, column$shapes[[column$shape[indices[1]]]])
     if (length(shape)) values[indices] <- lapply(values[indices], `attributes<-`, shape)
   }
   values[match(seq_len(model_count), column$rows, nomatch = match(0, column$rows))]

@@ -6,6 +6,15 @@
 #'
 #' Wherever a function takes `models`, it takes either of these, one model, or any list of models.
 #'
+#' @section The training data:
+#' A list from `train(study)` keeps the [study][make.study], once for all genes. So do its subsets
+#' by `[`, its `unlist()`, and `c()` of lists with the same samples and weather. [saveRDS()] and
+#' [save()] therefore save the expression too. To publish models without it, use [write.models()].
+#' `models[["gene"]]` and a single model never hold the data.
+#'
+#' Every trained model has a fingerprint of its data. Where a function needs the training data, any
+#' other data is an error.
+#'
 #' @section Models of FIT 0.0.6:
 #' They are taken wherever `models` is, and [read.models()] opens their files as today's models.
 #'
@@ -17,7 +26,7 @@
 #' Such a model magnifies rounding errors, and predicts otherwise than it did: train it again.
 #'
 #' @param x,... Lists of models.
-#' @param i The models to keep.
+#' @param i,name The models to keep. An unknown name is an error.
 #' @param recursive,use.names As for [unlist()].
 #' @returns A list of models.
 #' @family models
@@ -31,28 +40,73 @@
 #' @aliases show,LogNormal-method
 NULL
 
-new_model_list <- function(models) `class<-`(models, c("FIT_models", "list"))
+# A list that was trained from a study has the attribute `training`: a list of that `study`, and of
+# the `latent_factors` of its samples. Neither a gene's own list nor a model has it.
+new_model_list <- function(models, training = NULL) {
+  attr(models, "training") <- training
+  `class<-`(models, c("FIT_models", "list"))
+}
+
+get_training_attribute <- function(models) attr(models, "training", exact = TRUE)
+
+# The study that `models` were trained from, or NULL. It may have further genes.
+get_model_study <- function(models) get_training_attribute(models)$study
 
 #' @rdname FIT_models
 #' @export
-`[.FIT_models` <- function(x, i) new_model_list(NextMethod())
+`[.FIT_models` <- function(x, i) {
+  if (!missing(i) && is.character(i)) check_model_names(x, i)
+  new_model_list(NextMethod(), get_training_attribute(x))
+}
 
 #' @rdname FIT_models
 #' @export
-c.FIT_models <- function(...) new_model_list(NextMethod())
+`[[.FIT_models` <- function(x, i, ...) {
+  element <- NextMethod()
+  if (is.null(element) && is.character(i)) check_model_names(x, i[1])
+  element
+}
+
+#' @rdname FIT_models
+#' @export
+`$.FIT_models` <- function(x, name) x[[name]] # nolint: object_name_linter.
+
+# A gene's own list is exempt, because scripts of FIT 0.0.6 test it for a factor with is.null().
+check_model_names <- function(models, names) {
+  absent <- setdiff(names, names(models))
+  if (length(absent) == 0) return()
+  if (length(models) && identical(names(models), get_slot_vector(unclass(models), "env"))) return()
+  abort("gene", "There is no model named {format_values(absent)}. The names are
+                 {format_values(names(models), 3)}.")
+}
+
+#' @rdname FIT_models
+#' @export
+c.FIT_models <- function(...) {
+  trainings <- Filter(Negate(is.null), lapply(unname(list(...)), get_training_attribute))
+  new_model_list(NextMethod(), if (length(trainings)) merge_trainings(trainings))
+}
+
+# The `training` attribute of joined lists, or NULL if their studies cannot be merged.
+merge_trainings <- function(trainings) {
+  study <- merge_studies(lapply(trainings, `[[`, "study"))
+  if (is.null(study)) return(NULL)
+  factors <- unique(lapply(trainings, `[[`, "latent_factors"))
+  list(study = study, latent_factors = if (length(factors) == 1) factors[[1]])
+}
 
 #' @rdname FIT_models
 #' @method unlist FIT_models
 #' @export
 unlist.FIT_models <- function(x, recursive = TRUE, use.names = TRUE) { # nolint: object_name.
-  new_model_list(as.list(unlist(unclass(x), recursive, use.names)))
+  new_model_list(as.list(unlist(unclass(x), recursive, use.names)), get_training_attribute(x))
 }
 
 # Validates a `models` argument, converts any models of FIT 0.0.6, and returns a plain list of
 # models with the names that unlist() gives.
 as_flat_model_list <- function(models) {
   if (is.list(models)) check_no_null_models(models)
-  models <- if (is.list(models)) unlist(unclass(models)) else list(models)
+  models <- if (is.list(models)) unlist(c(unclass(models))) else list(models)
   if (length(models) == 0) abort("model", "There are no models.")
   other_indices <- which(!get_class_names(models) %in% model_classes)
   invalid_index <- other_indices[!vapply(models[other_indices], is_legacy_model, NA)][1]

@@ -4,7 +4,7 @@
 #'
 #' @param gene,env,time.step,log,dev,response.type,p.value,type.levels,failure,expression.sd,sigma
 #'   See [FIT_model].
-#' @param env.probability See [FIT_model].
+#' @param env.probability,env.score,fdr See [FIT_model].
 #' @param params,coefs Six and nine numbers, in the order of [FIT_model] or with its names. Shapes
 #'   need their names.
 #'   A `period` is a memory window in minutes, and an `amplitude` is a log steepness.
@@ -12,6 +12,8 @@
 #' @param limits A trained model's `limits`. Without them, predictions follow the formulas alone.
 #' @param alignment,input.lower,input.upper,sampled.hours,sampled.dates,drift.sd
 #'   Those of a trained model: see [FIT_model].
+#' @param recipe,package.version,training.samples,design.fingerprint,fingerprint
+#'   The origin of a trained model: see [FIT_model].
 #' @returns A [FIT_model].
 #' @family models
 #' @inherit FIT_model examples
@@ -21,7 +23,9 @@ make.model <- function(gene, env, time.step, log = character(), params, dev = NA
                        type.levels = character(), failure = NA_character_,
                        expression.sd = NA_real_, sigma = NULL, env.probability = NULL,
                        alignment = NULL, input.lower = NULL, input.upper = NULL,
-                       sampled.hours = NULL, sampled.dates = NULL, drift.sd = NULL) {
+                       sampled.hours = NULL, sampled.dates = NULL, drift.sd = NULL,
+                       fdr = NA_real_, env.score = NULL, recipe = NULL, package.version = NULL,
+                       training.samples = NULL, design.fingerprint = NULL, fingerprint = NULL) {
   required <- c("gene", "env", "time.step", "params", "coefs", "input.mean", "input.sd")
   absent <- setdiff(required, names(match.call()))
   if (length(absent)) abort("argument", "A model needs {.arg {absent}}.")

@@ -117,3 +117,15 @@ get_selected_factors <- function(models, terms = get_term_matrix(models)) {
   has_weather_term <- rowSums(terms[, weather_terms, drop = FALSE]) > 0
   replace(env, env_to_status(env) == "trained" & !has_weather_term, "none")
 }
+
+# The `fdr` that training stored, or NA.
+get_stored_fdrs <- function(models) {
+  values <- get_slot_list(models, "fdr")
+  as.double(unlist(replace(values, lengths(values) == 0, NA), use.names = FALSE))
+}
+
+# Each model's FDR. Models of FIT 2.1.0 and earlier store none, so theirs is over `models`.
+get_fdrs <- function(models) {
+  computed <- adjust_by_fdr(get_slot_vector(models, "p.value"))
+  data.table::fcoalesce(get_stored_fdrs(models), computed)
+}

@@ -54,3 +54,9 @@ get_second_models <- function(models) {
     )
   ))
 }
+
+# The second response of each of `models` that has one, as a model.
+list_second_models <- function(models) {
+  models <- models[has_second_response(models)]
+  if (length(models)) get_second_models(models) else list()
+}

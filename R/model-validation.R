@@ -17,7 +17,7 @@ validate_slots <- function(slots) {
   labels <- get_coef_labels(supplied_names)$covariate
   inputs <- c(inputs, make_covariate_scale_names(labels[get_covariate_names(labels) == labels]))
   check_scales <- function(name) map_distinct(slots[[name]], check_scale, name, inputs, is_trained)
-  list(
+  c(check_origin(slots), list(
     gene = check_genes(slots$gene),
     env = list(env),
     time.step = list(as.integer(check_time_step(slots$time.step[[1]]))),
@@ -31,16 +31,47 @@ validate_slots <- function(slots) {
     input.sd = check_scales("input.sd"),
     limits = check_limits(slots$limits),
     p.value = check_numbers_or_na(slots$p.value, "p.value", max = 1),
+    fdr = check_numbers_or_na(slots$fdr, "fdr", max = 1),
+    env.score = check_factor_numbers(slots$env.score, "env.score"),
     type.levels = list(type.levels),
     failure = map_distinct(slots$failure, function(failure) as.character(failure)[1]),
     expression.sd = check_numbers_or_na(slots$expression.sd, "expression.sd"),
     sigma = check_sigma(slots$sigma),
     env.probability = check_probabilities(slots$env.probability),
-    input.lower = map_distinct(slots$input.lower, check_factor_bounds, "input.lower"),
-    input.upper = map_distinct(slots$input.upper, check_factor_bounds, "input.upper"),
+    input.lower = check_factor_numbers(slots$input.lower, "input.lower"),
+    input.upper = check_factor_numbers(slots$input.upper, "input.upper"),
     sampled.hours = map_distinct(slots$sampled.hours, check_sampled_hours),
     sampled.dates = map_distinct(slots$sampled.dates, check_sampled_dates),
     drift.sd = check_drift_sd(slots$drift.sd)
+  ))
+}
+
+# A model has all the slots of its origin, or none.
+check_origin <- function(slots) {
+  if (length(slots$recipe[[1]]) == 0) {
+    return(list(
+      recipe = list(character()), package.version = list(character()),
+      training.samples = list(numeric()), design.fingerprint = list(numeric()),
+      fingerprint = list(numeric())
+    ))
+  }
+  check_first <- function(name, is_valid, expected) {
+    check_each(is_valid(slots[[name]][[1]]), slots[[name]], name, expected)
+    slots[[name]]
+  }
+  is_recipe <- function(x) is.character(x) && all(c("init", "fit", "time.step") %in% names(x))
+  factor_count <- sum(names(slots$recipe[[1]]) == "envs")
+  check_checksums <- function(name, count) {
+    check_first(name, function(x) is.double(x) && length(x) == count, paste(count, "numbers"))
+  }
+  list(
+    recipe = check_first("recipe", is_recipe, "that of a trained model"),
+    package.version = map_distinct(slots$package.version, check_string, "package.version"),
+    training.samples = check_named_numbers(
+      slots$training.samples, "training.samples", c("used", "lookback")
+    ),
+    design.fingerprint = check_checksums("design.fingerprint", 1 + factor_count),
+    fingerprint = check_checksums("fingerprint", 2)
   )
 }
 
@@ -50,14 +81,6 @@ check_alignment <- function(x) {
     is_within(x[1], -minutes_per_day, minutes_per_day) && x[2] %in% c(0, 1, NA)
   if (!is_valid) {
     abort_invalid_argument(x, "alignment", "a `utc.offset` in minutes and a `row.shift` of 0 or 1")
-  }
-  x + 0
-}
-
-check_factor_bounds <- function(x, name) {
-  if (length(x) == 0) return(numeric())
-  if (!is.numeric(x) || is.null(names(x))) {
-    abort_invalid_argument(x, name, "numbers named by weather factor")
   }
   x + 0
 }
@@ -203,14 +226,18 @@ check_scale <- function(x, name, inputs, is_required = TRUE) {
   replace(x, which(x == 0), 1)
 }
 
-check_probabilities <- function(values) {
-  values <- convert_structure(values, function(x) {
+check_factor_numbers <- function(values, name) {
+  convert_structure(values, function(x) {
     if (length(x) == 0) return(numeric())
     if (!is.numeric(x) || is.null(names(x))) {
-      abort_invalid_argument(x, "env.probability", "numbers named by weather factor")
+      abort_invalid_argument(x, name, "numbers named by weather factor")
     }
     stats::setNames(as.double(x), names(x))
   })
+}
+
+check_probabilities <- function(values) {
+  values <- check_factor_numbers(values, "env.probability")
   probabilities <- as_value_columns(values)
   is_valid <- colSums(!(probabilities >= 0 & probabilities <= 1)) == 0
   check_each(is_valid, values, "env.probability", "numbers from 0 to 1")

@@ -1,7 +1,6 @@
 # Splits tasks into chunks of genes, runs the chunks and combines their results. A chunk is the
-# index of a `task` and the indices of some `genes`. Its result adds a `value`: a list with an
-# element for each gene, or a matrix with a column for each. `config` supplies `threads`, `verbose`
-# and `workers`.
+# index of a `task` and the indices of some `genes`. Its result adds a `value`. `config`
+# supplies `threads`, `verbose` and `workers`.
 
 # Each chunk builds the grid and the test's candidates, which costs as much as 100 genes.
 chunk_size_limits <- c(min = 250, max_per_thread = 5000)
@@ -18,20 +17,21 @@ choose_chunk_size <- function(pending, config) {
   max(ceiling(gene_count / (worker_count * chunks_per_worker)), chunk_size_limits[["min"]])
 }
 
-split_chunks <- function(pending, max_size) {
+split_chunks <- function(pending, max_size, tasks = seq_along(pending)) {
   split_task <- function(task, genes) {
     chunk_count <- ceiling(length(genes) / max_size)
     chunk_indices <- as.integer(ceiling(seq_along(genes) * chunk_count / length(genes)))
     lapply(unname(split(genes, chunk_indices)), function(genes) list(task = task, genes = genes))
   }
-  do.call(c, Map(split_task, seq_along(pending), pending))
+  do.call(c, Map(split_task, tasks, pending))
 }
 
 # The result of `run_chunk(build_payload(chunk))` for each chunk, in this process or on workers. It
 # is NULL for a chunk whose worker died at every attempt.
-run_chunks <- function(chunks, build_payload, run_chunk, config, checkpoint) {
+run_chunks <- function(chunks, build_payload, run_chunk, config, checkpoint, label) {
+  if (length(chunks) == 0) return(list())
   progress_bar <- if (config$verbose && length(chunks) > 1) {
-    cli::cli_progress_bar("Training", total = length(chunks), auto_terminate = FALSE)
+    cli::cli_progress_bar(label, total = length(chunks), auto_terminate = FALSE)
   }
   on_result <- function(result) {
     update_progress_bar(progress_bar)
@@ -45,24 +45,18 @@ run_chunks <- function(chunks, build_payload, run_chunk, config, checkpoint) {
   })
 }
 
-split_by_task <- function(results, task_count) {
-  unname(split(results, factor(vapply(results, `[[`, 0L, "task"), seq_len(task_count))))
+# A list of the `results` of each of the task indices `tasks`.
+split_by_task <- function(results, tasks) {
+  unname(split(results, factor(vapply(results, `[[`, 0L, "task"), tasks)))
 }
 
 get_result_genes <- function(results) unlist(lapply(results, `[[`, "genes"))
 
-find_pending_genes <- function(results, task_count, gene_count) {
-  lapply(split_by_task(results, task_count), function(task_results) {
-    setdiff(seq_len(gene_count), get_result_genes(task_results))
-  })
-}
-
-# One task's value, in gene order. Chunks may overlap, because the workers of a killed call can
-# still save theirs.
-combine_chunk_values <- function(results) {
-  genes <- get_result_genes(results)
-  indices <- match(seq_len(max(genes)), genes)
-  values <- lapply(results, `[[`, "value")
-  if (!is.matrix(values[[1]])) return(do.call(c, values)[indices])
-  do.call(cbind, values)[, indices, drop = FALSE]
+# The columns `genes` of one task's matrices, or NA for a gene without a result. Without any result
+# there are `min_row_count` rows. Chunks may overlap, because the workers of a killed call can still
+# save theirs.
+combine_chunk_matrices <- function(results, genes, min_row_count) {
+  if (length(results) == 0) return(matrix(NA_real_, min_row_count, length(genes)))
+  values <- do.call(cbind, lapply(results, `[[`, "value"))
+  values[, match(genes, get_result_genes(results)), drop = FALSE]
 }

@@ -25,7 +25,7 @@ run_on_workers <- function(chunks, build_payload, run_chunk, on_result, workers,
     # One lost job hides the others' results, so they are saved where all nodes can write.
     directory <- tempfile("FIT-chunks-", dirname(workers$registryargs$file.dir))
     on.exit(unlink(directory, recursive = TRUE))
-    checkpoint <- open_checkpoint(directory)
+    checkpoint <- select_checkpoint_round(open_checkpoint(directory), "job", NULL)
   }
   dispatch_with_retries(chunks, build_payload, run_chunk, on_result, workers, checkpoint)
 }

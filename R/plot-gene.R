@@ -63,7 +63,7 @@ plot.FIT_model <- function(x, expression = NULL, attribute = NULL, weather = NUL
                        {.arg weather}, in that order. {.arg expression} may be NULL.")
   }
   plot <- if (type == "response") {
-    check_data_given(is.null(expression) || is.null(weather), "plot")
+    check_data_given(is.null(expression) || is.null(weather))
     plot_response_evidence(select_response(x, env), expression, attribute, weather, weight, samples)
   } else if (is.null(attribute)) {
     plot_curves(get_top_member(x), list_second_models(list(x)))

@@ -17,7 +17,7 @@ plot_response_evidence <- function(model, expression, attribute, weather, weight
   if (model@env %in% non_factor_envs) {
     abort("plot", "Gene {format_values(model@gene)} has no weather factor to plot.")
   }
-  data <- make_model_data(list(model), TRUE, expression, attribute, weather, weight)
+  data <- get_training_data(list(model), expression, attribute, weather, weight)
   draws <- run_interval_estimation(
     list(model), has_response = TRUE, data, level = 0.95, band_iteration_count, threads = 1,
     keeps_draws = TRUE

@@ -42,9 +42,12 @@ predict <- function(models, attribute, weather, ..., threads = NULL) {
   if (missing(models)) return(stats::predict(...))
   if (is_non_fit_object(models)) return(forward_to_stats_predict(models, attribute, weather, ...))
   check_dots_empty(...)
+  bind_study_arguments(design_tables, models)
   models <- as_flat_model_list(models)
   stats::setNames(evaluate_models(models, attribute, weather, "expression", threads), names(models))
 }
+
+design_tables <- c("attribute", "weather")
 
 is_non_fit_object <- function(x) {
   is.object(x) && !is_legacy_model(x) && !inherits(x, c("FIT_models", model_classes))
@@ -60,12 +63,14 @@ forward_to_stats_predict <- function(.object, .second, .third, ...) {
 #' @rdname predict
 #' @export
 prediction.matrix <- function(models, attribute, weather, threads = NULL) {
+  bind_study_arguments(design_tables, models)
   predict_matrix(models, attribute, weather, "expression", threads)
 }
 
 #' @rdname predict
 #' @export
 extrapolated <- function(models, attribute, weather, threads = NULL) {
+  bind_study_arguments(design_tables, models)
   predict_matrix(models, attribute, weather, "extrapolation", threads) == 1
 }
 
@@ -83,6 +88,7 @@ extrapolated <- function(models, attribute, weather, threads = NULL) {
 #' prediction.errors(models, later$expression, later$attribute, later$weather)
 #' @export
 prediction.errors <- function(models, expression, attribute, weather, threads = NULL) {
+  bind_study_arguments(models = models)
   models <- as_flat_model_list(models)
   pairs <- pair_observed_predicted(models, expression, attribute, weather, threads)
   squared_errors <- (pairs$observed - pairs$predicted)^2
@@ -94,7 +100,7 @@ prediction.errors <- function(models, expression, attribute, weather, threads = 
 # The `observed` and `predicted` expression, each a matrix of samples x models.
 pair_observed_predicted <- function(models, expression, attribute, weather, threads) {
   attribute <- convert.attribute(attribute)
-  observed <- match_samples(expression, attribute)$expression
+  observed <- as_study(expression, attribute, NULL)$expression
   models <- as_flat_model_list(models)
   check_prediction_memory(length(models), nrow(observed), bytes_per_value = 48)
   predicted <- prediction.matrix(models, attribute, weather, threads)
@@ -105,16 +111,20 @@ predict_matrix <- function(models, attribute, weather, type, threads) {
   models <- as_flat_model_list(models)
   attribute <- convert.attribute(attribute)
   values <- unlist(evaluate_models(models, attribute, weather, type, threads))
-  sample_names <- attribute$data[["sample"]]
-  if (is.null(sample_names)) sample_names <- rownames(attribute$data)
+  sample_names <- get_sample_names(attribute)
   dim(values) <- c(length(sample_names), length(models))
   dimnames(values) <- list(sample_names, get_slot_vector(models, "gene"))
   values
 }
 
+get_sample_names <- function(attribute) {
+  names <- attribute$data[["sample"]]
+  if (is.null(names)) rownames(attribute$data) else names
+}
+
 # R CMD check would take a method in NAMESPACE for one of FIT's own predict().
 .onLoad <- function(libname, pkgname) {
-  method <- function(object, attribute, weather, ...) predict(object, attribute, weather, ...)
+  method <- function(object, ...) predict(object, ...)
   for (class in c("FIT_model", "FIT_models")) {
     registerS3method("predict", class, method, asNamespace("stats"))
   }

@@ -14,22 +14,30 @@ find_incomplete_factors <- function(aligned, time.step) {
   names(which(sample_counts < 0.9 * max(sample_counts)))
 }
 
-# Whether each sample's `lookback` covers `max_period`. Warns if some do not, and fails if none do.
-has_enough_lookback <- function(aligned, lookback, max_period, time.step) {
+# Whether each sample `is_covered` by the `required_minutes` of weather that `max_period` needs, and
+# the `cause` if some are not. It is an error if none is.
+find_covered_samples <- function(aligned, max_period, time.step) {
+  lookback <- compute_lookback(aligned, time.step)
   required_minutes <- max(floor(max_period / time.step + 0.5), 1) * time.step
-  lacks_weather <- lookback < required_minutes
-  if (!any(lacks_weather)) return(!lacks_weather)
-  incomplete <- find_incomplete_factors(aligned, time.step)
+  is_covered <- lookback >= required_minutes
+  incomplete <- if (!all(is_covered)) find_incomplete_factors(aligned, time.step)
   cause <- if (length(incomplete)) paste("The gaps are mostly in", format_values(incomplete))
-  if (all(lacks_weather)) {
+  if (!any(is_covered)) {
     abort("coverage", c(
       "No sample has the {required_minutes} min of gap-free weather before it that the longest
        period needs. The maximum is {max(lookback)} min.",
       if (is.null(cause)) "Check that the samples' and the weather's times agree." else "{cause}."
     ))
   }
-  warn_insufficient_weather(lacks_weather, "left out", required_minutes, cause)
-  !lacks_weather
+  list(is_covered = is_covered, required_minutes = required_minutes, cause = cause)
+}
+
+# `coverage` is from find_covered_samples().
+warn_uncovered_samples <- function(coverage) {
+  if (all(coverage$is_covered)) return()
+  warn_insufficient_weather(
+    !coverage$is_covered, "left out", coverage$required_minutes, coverage$cause
+  )
 }
 
 warn_insufficient_weather <- function(lacks_weather, consequence, periods, cause = NULL) {

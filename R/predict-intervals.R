@@ -34,6 +34,7 @@
 #' @export
 prediction.intervals <- function(models, attribute, weather, level = 0.9, weight = NULL,
                                  threads = NULL) {
+  bind_study_arguments(design_tables, models)
   check_number(level, "level", min = 0, max = 1)
   models <- as_flat_model_list(models)
   attribute <- convert.attribute(attribute)

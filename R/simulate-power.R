@@ -93,7 +93,7 @@ estimate.power <- function(designs, weather, ..., effect = 0.5, noise = 0.5, sha
     )
     data.frame(
       design = design$name, samples = nrow(expression), cost = design$cost, effect,
-      summarise_power(tabulate_models(as_flat_model_list(models), max_fdr = 1), truth$genes, level)
+      summarise_power(tabulate_models(as_flat_model_list(models), NULL, TRUE), truth$genes, level)
     )
   }, cases, NULL)
   structure(do.call(rbind, rows), class = c("FIT_power", "data.frame"))

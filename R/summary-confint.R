@@ -1,6 +1,7 @@
 #' Confidence intervals, fitted values and residuals of models
 #'
-#' A model does not store its training data, so these methods take them as arguments.
+#' Models that were trained from a [study][make.study] need no data here. Others take a study, or
+#' the separate tables.
 #'
 #' `confint()` gives the intervals of [rank.genes()] for the response. Those of the coefficients are
 #' Wald intervals in the gene's mixed model, which allow for its shapes, for correlated noise and
@@ -39,7 +40,8 @@
 confint.FIT_models <- function(object, parm, level = 0.95, expression, attribute, weather, ...,
                                weight = NULL, iterations = 400, threads = NULL) {
   check_dots_empty(...)
-  check_data_given(missing(expression) || missing(attribute) || missing(weather), "confint")
+  bind_study_arguments(models = object)
+  check_data_given(missing(expression) || missing(attribute) || missing(weather))
   check_level(level)
   check_iterations(iterations)
   models <- unname(as_flat_model_list(object))
@@ -48,7 +50,7 @@ confint.FIT_models <- function(object, parm, level = 0.95, expression, attribute
   bounds <- vector("list", length(models))
   for (rows in group_models(models, training_call_slots)) {
     has_response <- !get_selected_factors(models[rows]) %in% non_factor_envs
-    data <- make_model_data(models[rows], has_response, expression, attribute, weather, weight)
+    data <- get_training_data(models[rows], expression, attribute, weather, weight, has_response)
     intervals <- run_interval_estimation(
       models[rows], has_response, data, level, iterations, threads, estimates_coefficients = TRUE
     )
@@ -104,7 +106,8 @@ select_parameters <- function(bounds, parm) {
 #' @export
 fitted.FIT_models <- function(object, expression = NULL, attribute, weather, ..., threads = NULL) {
   check_dots_empty(...)
-  check_data_given(missing(attribute) || missing(weather), "fitted")
+  bind_study_arguments(models = object)
+  check_data_given(missing(attribute) || missing(weather))
   simplify_for_model(prediction.matrix(object, attribute, weather, threads), object)
 }
 
@@ -117,7 +120,8 @@ fitted.FIT_model <- fitted.FIT_models
 #' @export
 residuals.FIT_models <- function(object, expression, attribute, weather, ..., threads = NULL) {
   check_dots_empty(...)
-  check_data_given(missing(expression) || missing(attribute) || missing(weather), "residuals")
+  bind_study_arguments(models = object)
+  check_data_given(missing(expression) || missing(attribute) || missing(weather))
   pairs <- pair_observed_predicted(object, expression, attribute, weather, threads)
   simplify_for_model(-(pairs$predicted - unname(pairs$observed)), object)
 }

@@ -1,29 +1,5 @@
 # Estimates the intervals of trained models' parameters in the engine.
 
-# The data of `models` from one training call, as from make_training_data(). The recipe has their
-# covariates, and only the factors that are needed where `has_response`. Samples that lack the
-# weather for any of those responses are left out.
-make_model_data <- function(models, has_response, expression, attribute, weather, weight) {
-  responding <- c(models[has_response], list_second_models(models))
-  labels <- get_coef_labels(flatten_coefs(models)$name)$covariate
-  recipe <- make.recipe(
-    unique(as.character(get_slot_vector(responding, "env"))), time.step = models[[1]]@time.step,
-    covariates = unique(get_covariate_names(labels))
-  )
-  data <- make_training_data(expression, attribute, weather, recipe, weight)
-  data <- subset_genes(data, unique(get_slot_vector(models, "gene")))
-  if (length(responding) == 0) return(data)
-  max_period <- max(extract_initial_values(responding)$params["env.period", ])
-  lookback <- compute_lookback(data$aligned, recipe$time.step)
-  resample_samples(data, has_enough_lookback(data$aligned, lookback, max_period, recipe$time.step))
-}
-
-# The second response of each of `models` that has one, as a model.
-list_second_models <- function(models) {
-  models <- models[has_second_response(models)]
-  if (length(models)) get_second_models(models) else list()
-}
-
 # A two-factor model with its second response moved to index 1, to estimate and draw that one. It
 # lacks the genotypes' deviations from the first response.
 swap_responses <- function(model) {
@@ -58,13 +34,12 @@ pack_second_responses <- function(models, envs) {
 }
 
 # The engine's intervals, as a list of columns with a row or an element for each of `models`. `data`
-# is from make_model_data(), and `has_response` says which models' responses to estimate.
+# is from get_training_data(), and `has_response` says which models' responses to estimate.
 run_interval_estimation <- function(models, has_response, data, level, iterations, threads,
                                     label = NULL, keeps_draws = FALSE,
                                     estimates_coefficients = FALSE) {
   responses <- extract_initial_values(models)
-  # The message is about the search of a grid, and there is none here.
-  prepared <- suppressMessages(prepare_training_data(data, responses), "FIT_period_message")
+  prepared <- prepare_training_data(data, responses)
   for (name in c("expression", "weight")) {
     prepared[name] <- list(
       prepared[[name]][, match(responses$gene, colnames(data$expression)), drop = FALSE]
@@ -104,17 +79,6 @@ response_measures <- c(
   effect = "effect", variance.explained = "variance_explained", threshold = "threshold",
   period = "period"
 )
-
-# The slots that are equal in the models of one training call.
-training_call_slots <- c("time.step", "type.levels", "input.mean", "input.sd")
-
-# Models hold no data. `is_missing` says whether the caller of `function_name` omitted any.
-check_data_given <- function(is_missing, function_name) {
-  if (is_missing) {
-    abort("argument", "A model does not store its training data, so {.fn {function_name}} needs the
-                       arguments {.arg expression}, {.arg attribute} and {.arg weather}.")
-  }
-}
 
 # The readings of `env` in the `minutes` before any sample, each once.
 get_recent_readings <- function(aligned, env, minutes) {

@@ -75,7 +75,8 @@ rank.genes <- function(models, expression, attribute, weather, env = NULL, fdr =
                        weight = NULL, level = 0.95, iterations = 400, threads = NULL,
                        verbose = TRUE) {
   check_dots_empty(...)
-  check_data_given(missing(expression) || missing(attribute) || missing(weather), "rank.genes")
+  bind_study_arguments(models = models)
+  check_data_given(missing(expression) || missing(attribute) || missing(weather))
   check_number(fdr, "fdr", min = 0, max = 1)
   check_level(level)
   check_iterations(iterations)
@@ -89,7 +90,7 @@ rank.genes <- function(models, expression, attribute, weather, env = NULL, fdr =
   models <- models[table$model_index]
   estimates <- make_missing_estimates(length(models))
   for (rows in if (length(models)) group_models(models, training_call_slots)) {
-    data <- make_model_data(models[rows], TRUE, expression, attribute, weather, weight)
+    data <- get_training_data(models[rows], expression, attribute, weather, weight)
     intervals <- run_interval_estimation(
       models[rows], TRUE, data, level, iterations, threads, label
     )
@@ -122,7 +123,7 @@ tabulate_responses_with_fdr <- function(models, gene_count) {
   env <- get_slot_vector(models, "env")
   p_values <- get_slot_vector(models, "p.value")
   first <- seq_len(gene_count)
-  fdr <- stats::p.adjust(p_values[first], "BH")
+  fdr <- get_fdrs(models[first])
   second_fdr <- stats::p.adjust(p_values[-first], "BH", sum(!is.na(fdr)))
   table <- data.frame(
     model_index = seq_along(models), gene, env, p.value = p_values,

@@ -39,7 +39,7 @@ print.FIT_summary <- function(x, n = 20, ...) {
 
 # The sentences, without their subjects.
 describe_genes <- function(models) {
-  # A model alone does not know how many genes were tested, so it has no false discovery rate.
+  # A single model of FIT 2.1.0 or earlier does not know its false discovery rate.
   table <- if (length(models) > 1) model.table(models) else tabulate_models(models)
   terms <- get_term_matrix(models)
   coefs <- get_coef_matrix(models)

@@ -22,7 +22,7 @@
 #' | `clock.amplitude` | Half of that rhythm's range, in units of expression. |
 #' | `norm.<term>` | The term's coefficient over the gene's standard deviation, or 0. |
 #' | `p.value` | For the null hypothesis that the gene does not respond to any factor. |
-#' | `fdr` | The false discovery rate: `p.value` adjusted by Benjamini-Hochberg over the rows. |
+#' | `fdr` | The false discovery rate: `p.value` by Benjamini-Hochberg over all trained genes. |
 #' | `dev` | The weighted sum of squared residuals in training. |
 #' | `failure` | Why the gene could not be fitted. |
 #' | `env.probability` | The probability that `env` is the right factor, if any is. |
@@ -30,9 +30,11 @@
 #' | `second.<column>` | With [two factors][FIT_two_factor_model]: the second, given the first. |
 #' | `share.<env>` | With ensembles: the factor's proportion of the weather-driven variance. |
 #'
-#' A model has a response only if `p.value` is at most the recipe's `level`. A gene above that level
-#' whose `fdr` is at most 0.05 is a discovery all the same: its row shows the response that fits
-#' best, with a `direction` of `NA` and without `env` among its `terms`.
+#' A gene has a response if `p.value` is at most the recipe's `level`, or `fdr` at most its `fdr`.
+#' Training decides that once, so a gene's row is the same in any subset of the models.
+#'
+#' Models of FIT 2.1.0 and earlier store no `fdr`, so theirs is over the rows. One that passes 0.05
+#' without a weather term shows its best response, with a `direction` of `NA`.
 #'
 #' The rhythm is that of the first genotype at the mean age, averaged over the season. A response
 #' without a gate has a `gate.phase` of `NA`.
@@ -53,18 +55,21 @@
 #' model.table(models)[c("gene", "env", "side", "threshold", "period", "clock.phase", "fdr")]
 #' @export
 model.table <- function(models, expression = NULL) {
-  tabulate_models(as_flat_model_list(models), expression, max_fdr = 0.05)
+  models <- as_flat_model_list(models)
+  tabulate_models(models, expression, is_undecided_discovery(models))
 }
 
-# model.table(). A gene whose model has no response gets the test's best one if it passes `max_fdr`.
-tabulate_models <- function(models, expression = NULL, max_fdr = -1) {
+# Models of FIT 2.1.0 and earlier were fitted by `level` alone, and their tables decide by the FDR.
+is_undecided_discovery <- function(models) {
+  is.na(get_stored_fdrs(models)) & (get_fdrs(models) <= test_options$fdr) %in% TRUE
+}
+
+# model.table(). Where `shows_candidate`, a model without a response gets the test's best one.
+tabulate_models <- function(models, expression = NULL, shows_candidate = FALSE) {
   terms <- get_term_matrix(models)
   coefs <- get_coef_matrix(models)
   env <- get_selected_factors(models, terms)
-  p_value <- get_slot_vector(models, "p.value")
-  fdr <- stats::p.adjust(p_value, "BH")
-  is_discovery <- which(fdr <= max_fdr)
-  env[is_discovery] <- get_slot_vector(models[is_discovery], "env")
+  env[shows_candidate] <- get_slot_vector(models, "env")[shows_candidate]
   responding <- which(!env %in% non_factor_envs)
   responses <- tabulate_responses(models[responding], coefs[responding, , drop = FALSE])
   table <- data.frame(
@@ -72,7 +77,7 @@ tabulate_models <- function(models, expression = NULL, max_fdr = -1) {
     lapply(responses, function(column) unname(column)[match(seq_along(models), responding)]),
     tabulate_rhythms(models, coefs, terms),
     norm = normalise_coefs(coefs, get_expression_sds(models, expression)),
-    p.value = p_value, fdr = fdr,
+    p.value = get_slot_vector(models, "p.value"), fdr = get_fdrs(models),
     dev = get_slot_vector(models, "dev"), failure = get_slot_vector(models, "failure"),
     tabulate_factor_probabilities(models, env), row.names = NULL
   )

@@ -35,9 +35,14 @@ pack_config <- function(config, recipe) {
   c(fit_stage$options, derive_options(fit_stage$options), list(
     fit_method = fit_stage$method, stages = pack_optim_stages(optim_stages),
     max_refinement_evaluations = get_previous_maxit(config),
+    max_latent_factor_count = get_max_latent_factor_count(recipe),
     allows_second_response = recipe$max.factors > 1,
     min_gate_open_minutes = recipe$gate.open.min, min_expressed_rate = config$min.expressed.rate
   ))
+}
+
+get_max_latent_factor_count <- function(recipe) {
+  if (isTRUE(recipe$latent.factors)) Inf else as.double(recipe$latent.factors)
 }
 
 pack_optim_stages <- function(stages) {

@@ -94,12 +94,14 @@ compute_supported_period <- function(samples, time.step) {
   max(default_periods, if (is_seasonal) min(days * minutes_per_day, max(seasonal_periods)))
 }
 
-# The default grid's longest period, which fits the `lookback` of nine tenths of the samples.
-choose_max_period <- function(lookback, supported_period = max(default_periods)) {
-  is_usable <- lookback > 0
-  if (!any(is_usable)) return(supported_period)
-  lookback_decile <- sort(lookback[is_usable])[sum(is_usable) %/% 10 + 1]
-  min(supported_period, lookback_decile)
+# The default grid's longest period, which fits the weather before nine tenths of the samples.
+# `data` is from make_training_data().
+choose_max_period <- function(data) {
+  if (!is.null(data$max_period)) return(data$max_period)
+  supported_period <- compute_supported_period(data$attribute$data, data$recipe$time.step)
+  lookback <- compute_lookback(data$aligned, data$recipe$time.step)
+  lookback <- sort(lookback[lookback > 0])
+  min(supported_period, lookback[length(lookback) %/% 10 + 1], na.rm = TRUE)
 }
 
 get_grid_periods <- function(axes) unlist(lapply(axes, `[[`, "env.period"))

@@ -17,6 +17,9 @@ new_method <- function(stage, options = list(), min_factors = 0, max_factors = I
 # docs/accuracy.md for the rates of false and of missed responses.
 default_level <- 0.003
 
+# The options of a fit with a test of weather. A gene responds if either limit holds.
+test_options <- list(level = default_level, fdr = 0.05)
+
 training_methods <- list(
   gridsearch = new_method("init"),
   cluster = new_method("init", min_factors = 1),
@@ -25,15 +28,15 @@ training_methods <- list(
   lm = new_method("optim", list(maxit = 1500)),
   lasso = new_method("optim", list(maxit = 1000)),
   fit.lasso = new_method(
-    "fit", list(level = default_level, selection = "test"),
+    "fit", c(test_options, selection = "test"),
     derive_options = function(options) list(uses_paper_selection = options$selection == "paper")
   ),
   fit.ensemble = new_method(
-    "fit", list(level = default_level), min_factors = 1, max_factors = max_ensemble_factors
+    "fit", test_options, min_factors = 1, max_factors = max_ensemble_factors
   ),
   # Critical values by degrees of freedom, from 0. The genotype term has the most.
   fit.lrt = new_method(
-    "fit", list(level = default_level),
+    "fit", test_options,
     derive_options = function(options) {
       df <- seq_len(max_genotype_count)
       list(critical_values = c(0, stats::qchisq(options$level, df, lower.tail = FALSE)))
@@ -58,6 +61,9 @@ get_method_options <- function(recipe, method) {
 uses_mixed_model <- function(recipe) {
   recipe$fit == "fit.lrt" || identical(get_method_options(recipe, recipe$fit)$selection, "test")
 }
+
+# Whether the recipe's fit tests the weather.
+has_test <- function(recipe) uses_mixed_model(recipe) || recipe$fit == "fit.ensemble"
 
 # A list with the `stage`, `method` and `options` of each of `methods`, under `recipe`. A stored
 # `log` may have entries that are not methods, whose stage is "other".

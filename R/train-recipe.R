@@ -23,16 +23,19 @@
 #' @param time.step The minutes between the readings that models take from the weather, a multiple
 #'   of the weather's own step. By default the smallest such multiple from 10 up.
 #' @param gate.open.min The minimum number of minutes a day for which a diurnal gate is open.
-#' @param opts Settings by method. The defaults are
-#'   `list(lm = list(maxit = 1500), lasso = list(maxit = 1000), fit.lasso = list(level = 0.003))`.
-#'   `maxit` limits the evaluations for each factor. A weather term enters a model only with a
-#'   p-value of `level` or less, so that is its nominal false-positive rate. `fit.ensemble` and
-#'   `fit.lrt` have the same setting, and the latter tests every term at that level. `nfolds` is
+#' @param opts Settings by method. The defaults are `list(lm = list(maxit = 1500), lasso =
+#'   list(maxit = 1000), fit.lasso = list(level = 0.003, fdr = 0.05))`. `maxit` limits the
+#'   evaluations for each factor. A gene responds to the weather if its p-value is at most `level`,
+#'   or its false discovery rate over all genes of the call at most `fdr`. `fit.ensemble` and
+#'   `fit.lrt` have the same two settings, and the latter tests every term at `level`. `nfolds` is
 #'   accepted and has no effect. `fit.lasso = list(selection = "paper")` selects as Iwayama et al.
 #'   (2017) do, by leave-one-out error and with no test: many genes then get a false response.
 #' @param covariates Columns of the sample table to adjust for, such as a batch, a block or RNA
 #'   quality. See the section below.
-#' @param max.factors 2 lets a model respond to two factors: see [FIT_two_factor_model].
+#' @param max.factors 2 lets a model have a second response, to another factor or to the same: see
+#'   [FIT_two_factor_model].
+#' @param latent.factors Whether the test of weather adjusts for the noise that genes share, or the
+#'   maximum number of such factors: see [latent.factors()].
 #' @section Covariates:
 #' Each level of a categorical covariate gets an offset, and a numeric one a slope, in the test of
 #' weather and in the fit. No selection drops them. Whole numbers that each occur three times or
@@ -62,7 +65,7 @@
 #' @export
 make.recipe <- function(envs, init = "gridsearch", optim = "lm", fit = "fit.lasso",
                         init.data = NULL, time.step = NULL, gate.open.min = 0, opts = NULL,
-                        covariates = NULL, max.factors = 1) {
+                        covariates = NULL, max.factors = 1, latent.factors = TRUE) {
   if (length(optim) == 0) optim <- "none"
   recipe <- list(
     envs = check_envs(envs),
@@ -74,7 +77,8 @@ make.recipe <- function(envs, init = "gridsearch", optim = "lm", fit = "fit.lass
     gate.open.min = check_number(gate.open.min, "gate.open.min", min = 0),
     opts = check_opts(opts),
     covariates = check_covariate_names(covariates),
-    max.factors = check_number(max.factors, "max.factors", min = 1, max = 2, whole = TRUE) + 0
+    max.factors = check_number(max.factors, "max.factors", min = 1, max = 2, whole = TRUE) + 0,
+    latent.factors = check_latent_factors(latent.factors)
   )
   check_mixed_model_arguments(recipe)
   for (method in c(init, fit)) check_factor_count(length(envs), method)
@@ -86,8 +90,13 @@ make.recipe <- function(envs, init = "gridsearch", optim = "lm", fit = "fit.lass
   structure(recipe, class = "FIT_recipe")
 }
 
+check_latent_factors <- function(x) {
+  if (is.logical(x)) return(check_flag(x, "latent.factors"))
+  check_number(x, "latent.factors", min = 0, whole = TRUE) + 0
+}
+
 check_mixed_model_arguments <- function(recipe) {
-  if (length(recipe$covariates) && !uses_mixed_model(recipe) && recipe$fit != "fit.ensemble") {
+  if (length(recipe$covariates) && !has_test(recipe)) {
     abort("argument", "{.arg covariates} cannot be used with \"fit.lm\" or the paper's selection.")
   }
   if (recipe$max.factors > 1 && !uses_mixed_model(recipe)) {
@@ -95,8 +104,8 @@ check_mixed_model_arguments <- function(recipe) {
                        without the paper's selection.")
   }
   last_stage <- make_stages(utils::tail(recipe$optim, 1), recipe)[[1]]
-  if (recipe$max.factors > 1 && (length(recipe$envs) < 2 || last_stage$options$maxit == 0)) {
-    abort("argument", "{.code max.factors = 2} needs two or more {.arg envs}, and a last
+  if (recipe$max.factors > 1 && (length(recipe$envs) == 0 || last_stage$options$maxit == 0)) {
+    abort("argument", "{.code max.factors = 2} needs a factor in {.arg envs}, and a last
                        {.arg optim} stage that moves the parameters.")
   }
 }
@@ -146,6 +155,7 @@ check_method_options <- function(options, method) {
   if (!is.null(options$maxit)) check_maxit(options$maxit)
   if (!is.null(options$selection)) check_choice(options$selection, "selection", c("test", "paper"))
   if (!is.null(options$level)) check_number(options$level, "level", min = 0, max = 1)
+  if (!is.null(options$fdr)) check_number(options$fdr, "fdr", min = 0, max = 1)
 }
 
 check_maxit <- function(maxit) check_number(maxit, "maxit", min = 0, max = 1e9, whole = TRUE)
@@ -158,7 +168,10 @@ print.FIT_recipe <- function(x, ...) {
     paste("  time step:", if (is.null(x$time.step)) "automatic" else paste(x$time.step, "min")),
     if (x$gate.open.min > 0) paste("  gates:     open for at least", x$gate.open.min, "min"),
     if (length(x$covariates)) paste("  adjusts for:", format_values(x$covariates, 10)),
-    if (isTRUE(x$max.factors > 1)) "  responses: up to 2"
+    if (isTRUE(x$max.factors > 1)) "  responses: up to 2",
+    if (is.numeric(x$latent.factors) || isFALSE(x$latent.factors)) {
+      paste("  latent factors: up to", as.double(x$latent.factors))
+    }
   ))
   invisible(x)
 }

@@ -34,17 +34,20 @@ build_failed_models <- function(state, data, stages) {
   nest_by_gene(build_constant_models(summaries, genes, data, stages), genes)
 }
 
-get_common_slots <- function(data) {
+# The slots that come from the data, for a model of each of `genes`.
+get_common_slots <- function(data, genes) {
+  fingerprints <- compute_gene_fingerprints(subset_genes(data, unique(genes)), data$sample_keys)
   scales <- data$labels$covariate_scales
   get_scales <- function(row) stats::setNames(scales[row, ], colnames(scales))
-  list(
+  c(lapply(data$origin, list), list(
+    fingerprint = split_columns(fingerprints)[match(genes, unique(genes))],
     time.step = data$recipe$time.step, type.levels = list(data$type.levels),
     input.mean = list(c(data$input.mean, get_scales(1))),
     input.sd = list(c(data$input.sd, get_scales(2))),
     alignment = list(data$alignment), sampled.hours = list(data$sampled.hours),
     sampled.dates = list(data$sampled.dates),
     input.lower = list(data$ranges$input.lower), input.upper = list(data$ranges$input.upper)
-  )
+  ))
 }
 
 # The slots `sigma` and `drift.sd`, from the engine's column for each model.
@@ -70,14 +73,16 @@ build_trained_models <- function(result, genes, data, stages) {
   terms <- if (nrow(models$coefs) > length(make_coef_names(NULL, levels))) shape_terms
   fits <- result$fits
   name_factors <- function(values) if (length(values)) stats::setNames(values, envs) else numeric()
-  slots <- c(get_common_slots(data), split_predictive_sds(fits$sigma), list(
+  slots <- c(get_common_slots(data, genes), split_predictive_sds(fits$sigma), list(
     gene = genes, env = c(envs, "none")[env_indices], log = list(stages_to_log(stages)),
     dev = fits$deviance, response.type = models$sign,
     params = split_columns(models$params, make_labels(make_param_names)),
     coefs = split_coefs(models$coefs, make_labels(make_coef_names, levels, terms, data$labels)),
     limits = lapply(split_columns(models$limits), `attributes<-`, attributes(unbounded_limits)),
     p.value = fits$p_value, expression.sd = fits$expression_sd, failure = NA_character_,
-    env.probability = lapply(fits$factor_probabilities, name_factors)
+    env.probability = lapply(fits$factor_probabilities, name_factors),
+    env.score = lapply(fits$factor_scores, name_factors),
+    fdr = as.double(data$tests$fdr)[match(genes, colnames(data$expression))]
   ))
   if (is.null(result$ensembles)) {
     return(add_second_responses(assemble_models(slots), result$second_responses, envs))
@@ -160,13 +165,14 @@ build_constant_models <- function(summaries, genes, data, stages) {
     coef_names <- make_coef_names(status, data$type.levels)
     stats::setNames(numeric(length(coef_names)), coef_names)
   })
-  assemble_models(c(get_common_slots(data), list(
+  assemble_models(c(get_common_slots(data, genes), list(
     gene = genes, env = statuses, log = map_statuses(build_constant_log, stages),
     dev = summaries$deviance, response.type = 1, params = map_statuses(make_missing_params),
     coefs = Map(replace, zero_coefs, "intercept", summaries$median),
     limits = list(unbounded_limits), p.value = NA_real_, expression.sd = NA_real_,
     failure = unname(failure_reasons[summaries$state]), sigma = summaries$sigma,
-    drift.sd = summaries$drift.sd, env.probability = list(numeric())
+    drift.sd = summaries$drift.sd, env.probability = list(numeric()), env.score = list(numeric()),
+    fdr = NA_real_
   )))
 }
 

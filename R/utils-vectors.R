@@ -72,3 +72,5 @@ split_by_sizes <- function(values, sizes) {
 
 # At most `count` indices from 1 to `length`, evenly spaced.
 spread_indices <- function(length, count) unique(round(seq(1, length, length.out = count)))
+
+adjust_by_fdr <- function(p_values) stats::p.adjust(p_values, "BH")

@@ -51,16 +51,25 @@
 compare.groups <- function(expression, attribute, weather, by, recipe = NULL, weight = NULL,
                            min.expressed.rate = 0.01, threads = NULL, verbose = TRUE,
                            BPPARAM = NULL, checkpoint = NULL) { # nolint: object_name_linter.
+  source_models <- bind_study_arguments()
+  recipe <- resolve_recipe(recipe, source_models)
   config <- make_training_config(min.expressed.rate, threads, verbose, BPPARAM, checkpoint)
   data <- make_training_data(expression, attribute, weather, recipe, weight)
   check_comparison_recipe(data$recipe, check_string(by, "by"))
   groups <- as_sorted_factor(get_complete_column(data$attribute$data, by))
-  data <- replace_genotypes(data, check_group_count(groups, by))
-  # The task repeats the conditions of this call.
-  prepared <- suppressMessages(suppressWarnings(prepare_training_data(data)))
+  check_group_count(groups, by)
+  data <- replace_genotypes(report_training_data(data), groups)
+  prepared <- prepare_training_data(data)
   check_group_count(droplevels(groups[prepared$is_included]), by)
-  task <- make_training_task(data, NULL, fill_comparison_values, prepared$type.levels)
-  values <- train_tasks(list(c(task, run_fn = run_group_comparison)), config)[[1]]
+  values <- map_task_batches(list(make_training_task(data)), config, "compare", function(batch) {
+    genes <- seq_len(batch$gene_count)
+    results <- run_round(add_tests(add_pooled_states(batch)), "compare", run_group_comparison)[[1]]
+    lost_genes <- colnames(data$expression)[setdiff(genes, get_result_genes(results))]
+    reasons <- rep(failure_reasons[["worker_died"]], length(lost_genes))
+    warn_failed_genes(stats::setNames(reasons, lost_genes))
+    list(combine_chunk_matrices(results, genes, length(make_comparison_names(prepared))))
+  })[[1]]
+  rownames(values) <- make_comparison_names(prepared)
   table <- tabulate_comparisons(values, prepared)
   for (name in find_nested_covariates(data, groups)) {
     inform("covariate", "Each {format_values(name)} has only one {format_values(by)}, so the
@@ -129,20 +138,19 @@ replace_genotypes <- function(data, groups) {
 
 group_estimate_names <- c("mean", "age", "cos", "sin", "weather")
 
-# Values x genes, all NA. It also serves for the genes whose worker died.
-fill_comparison_values <- function(genes, levels) {
-  row_names <- c(
+# The names of a gene's values. `data` is from prepare_training_data().
+make_comparison_names <- function(data) {
+  c(
     comparison_terms, "factor", "sign", param_base_names,
-    outer(group_estimate_names, seq_along(levels), paste)
+    outer(group_estimate_names, seq_along(data$type.levels), paste)
   )
-  matrix(NA_real_, length(row_names), length(genes), dimnames = list(row_names, NULL))
 }
 
-# The matrix of fill_comparison_values(), for `data` from prepare_training_data().
+# A matrix of make_comparison_names() x genes.
 run_group_comparison <- function(data, config) {
   job <- start_group_comparison(pack_training_arguments(data, config))
   result <- wait_for_job(job, if (config$verbose) "Comparing")
-  values <- fill_comparison_values(colnames(data$expression), data$type.levels)
+  values <- matrix(NA_real_, length(make_comparison_names(data)), ncol(data$expression))
   if (length(result$gene_index) == 0) return(values)
   as_columns <- function(x) matrix(x, ncol = length(result$gene_index))
   df <- replace(result$df, result$df == 0, NA)
@@ -192,5 +200,3 @@ tabulate_comparisons <- function(values, data) {
     period = interleave(weather = values["env.period", ])
   )
 }
-
-adjust_by_fdr <- function(p_values) stats::p.adjust(p_values, "BH")

@@ -47,6 +47,8 @@ cross.validate <- function(expression, attribute, weather, recipe = NULL, weight
                            by = "day", folds = 10, min.expressed.rate = 0.01, threads = NULL,
                            verbose = TRUE,
                            BPPARAM = NULL, checkpoint = NULL) { # nolint: object_name_linter.
+  source_models <- bind_study_arguments()
+  recipe <- resolve_recipe(recipe, source_models)
   config <- make_training_config(min.expressed.rate, threads, verbose, BPPARAM, checkpoint)
   if (!identical(folds, Inf)) check_number(folds, "folds", min = 2, whole = TRUE)
   datasets <- make_training_data_by_recipe(
@@ -55,11 +57,18 @@ cross.validate <- function(expression, attribute, weather, recipe = NULL, weight
   group <- group_samples(datasets[[1]], by)
   fold <- as.integer((as.integer(group) - 1) %% folds + 1)
   check_validation_memory(datasets, max(fold))
-  lapply(datasets, warn_excluded_samples)
+  lapply(datasets, report_training_data)
 
   held_out <- split(seq_along(fold), fold)
-  make_fold_tasks <- function(data) lapply(held_out, make_fold_task, data, config$threads)
-  values <- train_tasks(do.call(c, lapply(datasets, make_fold_tasks)), config)
+  make_fold_task <- function(rows, data) {
+    make_training_task(data, as.integer(!seq_along(fold) %in% rows))
+  }
+  tasks <- do.call(c, lapply(datasets, function(data) lapply(held_out, make_fold_task, data)))
+  values <- train_tasks(tasks, config, function(models, index) {
+    task <- tasks[[index]]
+    attribute <- convert.attribute(task$data$attribute, task$frequency_weights == 0)
+    predict_fold(as_flat_model_list(models), attribute, task$data$weather, config$threads)
+  })
   observed <- mask_zero_weights(datasets[[1]])
   combine_folds <- function(fold_predictions) {
     structure(do.call(rbind, fold_predictions)[order(unlist(held_out)), ], dim = dim(observed),
@@ -86,32 +95,21 @@ name_recipes <- function(recipe) {
 
 # The inputs are converted once, however many recipes there are.
 make_training_data_by_recipe <- function(expression, attribute, weather, recipes, weight) {
-  attribute <- convert.attribute(attribute)
   envs <- unique(unlist(lapply(recipes, `[[`, "envs")))
-  if (length(envs)) weather <- as_weather(weather, envs)
-  expression <- convert.expression(expression)
-  lapply(
-    recipes, function(recipe) make_training_data(expression, attribute, weather, recipe, weight)
-  )
-}
-
-make_fold_task <- function(rows, data, threads) {
-  attribute <- convert.attribute(data$attribute, rows)
-  fold_inputs <- list(attribute = attribute, weather = data$weather, threads = threads)
-  frequency_weights <- as.integer(!seq_len(nrow(data$expression)) %in% rows)
-  make_training_task(data, frequency_weights, predict_fold, fold_inputs)
+  study <- as_study(expression, attribute, weather, weight, envs)
+  lapply(recipes, function(recipe) make_training_data(study, NULL, NULL, recipe, NULL))
 }
 
 # NA where a sample lacks weather, or has a genotype that training did not see.
-predict_fold <- function(models, fold_inputs) {
-  type <- fold_inputs$attribute$data$type
+predict_fold <- function(models, attribute, weather, threads) {
+  type <- attribute$data$type
   is_known <- !is.factor(type) | type %in% models[[1]]@type.levels
   predicted <- matrix(NA_real_, length(type), length(models))
   if (!any(is_known)) return(predicted)
-  attribute <- convert.attribute(fold_inputs$attribute, is_known)
+  attribute <- convert.attribute(attribute, is_known)
   fill_predictions <- function(model_indices) {
     predicted[is_known, model_indices] <<-
-      prediction.matrix(models[model_indices], attribute, fold_inputs$weather, fold_inputs$threads)
+      prediction.matrix(models[model_indices], attribute, weather, threads)
   }
   # A fold without weather is an error only for the models that need some.
   has_response <- !get_selected_factors(models) %in% non_factor_envs

@@ -57,6 +57,3 @@ label_days <- function(samples, day) {
 describe_grouping <- function(by, groups) {
   if (length(by) == length(groups)) "the given labels" else paste(by, collapse = " and ")
 }
-
-# Warns once for the full data, whose row numbers are the user's. Tasks on subsets are silent.
-warn_excluded_samples <- function(data) prepare_training_data(data)

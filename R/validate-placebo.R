@@ -1,8 +1,9 @@
 #' Placebo test: the false-positive rate on your own data
 #'
-#' Trains on the real weather, and again on placebo weather that the plants never experienced. No
-#' gene can respond to a placebo, so its p-values are an empirical null distribution: about 5%
-#' should be at most 0.05, and almost none should pass the false discovery rate.
+#' Tests each gene under the real weather, and again under placebo weather that the plants never
+#' experienced. The placebo p-values of the genes that do not respond are an empirical null
+#' distribution: about 5% should be at most 0.05. A gene that truly responds can pass a placebo too,
+#' as far as that resembles the real weather, so the estimates leave out the real discoveries.
 #'
 #' Genes are correlated, so the rates of one placebo vary more than those of independent genes
 #' would. Read the mean of several. If it is well above the nominal rate, the p-values under the
@@ -24,7 +25,7 @@
 #'   place of surrogates: see [convert.weather()]. It is aligned by calendar day and time of day,
 #'   from the other year that covers most days. Without dates, it must be on the time axis of
 #'   `weather`. It has one site, or those of `weather`.
-#' @param runs The number of surrogates, up to 100. Each takes about a third as long as [train()].
+#' @param runs The number of surrogates, up to 100. Each is tested, but not fitted.
 #' @param fdr The false discovery rate at which genes count as discoveries.
 #' @param seed A whole number that sets the surrogates' shifts. R's random numbers are not used.
 #' @returns A list of class `FIT_placebo_test`, with methods for `print()` and
@@ -32,10 +33,11 @@
 #' * `genes`: a data frame with a row for each `weather` (`"real"`, `"placebo1"`, ...) and `gene`,
 #'   and the `env`, `p.value` and `fdr` of [model.table()].
 #' * `rates`: a data frame with a row for each `weather`. Of the `n` genes that have a p-value, it
-#'   has the proportions with a weather term (`responding`) and with a p-value of at most 0.05
+#'   has the proportions that respond (`responding`) and with a p-value of at most 0.05
 #'   (`p.05`) and 0.01 (`p.01`), and the number of `discoveries` by Benjamini-Hochberg.
-#' * `empirical.fdr`: the mean number of placebo p-values that would be among the real discoveries,
-#'   over the number of those. It is at most 1, and `NA` without discoveries.
+#' * `empirical.fdr`: the estimated proportion of false ones among the real discoveries, from how
+#'   often the other genes reach their p-values under the placebos. It is `NA` without discoveries.
+#' * `null.rate`: the proportion of those other genes' placebo p-values that are at most 0.05.
 #' * `placebos`: the placebo weathers, as a list.
 #' * `fdr`: the argument.
 #' @family validation
@@ -55,31 +57,27 @@ run.placebo.test <- function(expression, attribute, weather, recipe = NULL, weig
                              placebo = NULL, runs = 5, fdr = 0.05, seed = 1,
                              min.expressed.rate = 0.01, threads = NULL, verbose = TRUE,
                              BPPARAM = NULL, checkpoint = NULL) { # nolint: object_name_linter.
+  source_models <- bind_study_arguments()
+  recipe <- resolve_recipe(recipe, source_models)
   config <- make_training_config(min.expressed.rate, threads, verbose, BPPARAM, checkpoint)
   check_number(runs, "runs", min = 1, max = 100, whole = TRUE)
   check_number(fdr, "fdr", min = 0, max = 1)
   check_seed(seed)
   data <- make_training_data(expression, attribute, weather, recipe, weight)
-  envs <- data$recipe$envs
-  if (length(envs) == 0 || data$recipe$fit == "fit.lm") {
+  if (length(data$recipe$envs) == 0 || !has_test(data$recipe)) {
     abort("argument", "A placebo test needs p-values: {.arg recipe} must have a weather factor, and
-                       a {.arg fit} other than \"fit.lm\".")
+                       a test of it, which \"fit.lm\" and the paper's selection lack.")
   }
   if (is.null(placebo)) check_placebo_memory(data, runs)
   placebos <- make_placebos(placebo, data, runs, seed)
 
-  # Frequency weights of 1 keep the placebos from repeating the real weather's coverage warning.
-  make_placebo_task <- function(placebo, name) {
-    placebo_data <- replace_weather(data, placebo, name)
-    make_training_task(placebo_data, rep(1L, nrow(data$expression)))
-  }
-  tasks <- c(
-    real = list(make_training_task(data)),
-    Map(make_placebo_task, placebos, names(placebos))
+  datasets <- c(
+    list(real = report_training_data(data)),
+    Map(function(placebo, name) replace_weather(data, placebo, name), placebos, names(placebos))
   )
-  values <- run_weather_tests(tasks, config)
-  tables <- Map(decode_tests, values, names(tasks), list(colnames(data$expression)), list(envs))
-  new_placebo_test(do.call(rbind, tables), placebos, fdr)
+  tables <- test_tasks(lapply(datasets, make_training_task), config)
+  genes <- do.call(rbind, unname(Map(data.frame, weather = names(datasets), tables)))
+  new_placebo_test(genes, placebos, fdr)
 }
 
 # A named list of `FIT_weather` on the real time axis, with the recipe's factors.
@@ -135,18 +133,31 @@ new_placebo_test <- function(genes, placebos, fdr) {
     p.05 = compute_rate(tested$p.value <= 0.05), p.01 = compute_rate(tested$p.value <= 0.01),
     discoveries = count_genes(tested$fdr <= fdr)
   )
-  discovered <- tested$p.value[tested$weather == "real" & tested$fdr <= fdr]
-  empirical_fdr <- if (length(discovered)) {
-    min(mean(count_genes(tested$p.value <= max(discovered))[-1]) / length(discovered), 1)
-  } else {
-    NA_real_
-  }
+  is_real <- tested$weather == "real"
+  is_discovered <- is_real & tested$fdr <= fdr
+  is_null <- !is_real & !tested$gene %in% tested$gene[is_discovered]
   structure(
     list(
-      genes = genes, rates = rates, empirical.fdr = empirical_fdr, placebos = placebos, fdr = fdr
+      genes = genes, rates = rates,
+      empirical.fdr = estimate_empirical_fdr(
+        tested$p.value[is_discovered], tested$p.value[is_null], sum(is_real & !is_discovered)
+      ),
+      null.rate = if (any(is_null)) mean(tested$p.value[is_null] <= 0.05) else NA_real_,
+      placebos = placebos, fdr = fdr
     ),
     class = "FIT_placebo_test"
   )
+}
+
+# The expected proportion of null genes among the real `discovered` p-values. A gene that truly
+# responds also passes the placebos that resemble the real weather, so the false-positive rate is
+# that of `null_p_values`: those of the `undiscovered_count` other genes under the placebos. These
+# genes are the null ones that did not pass, which gives the number that did.
+estimate_empirical_fdr <- function(discovered, null_p_values, undiscovered_count) {
+  if (length(discovered) == 0) return(NA_real_)
+  if (length(null_p_values) == 0) return(0)
+  rate <- mean(null_p_values <= max(discovered))
+  min(undiscovered_count * rate / (1 - rate) / length(discovered), 1)
 }
 
 #' @export
@@ -167,7 +178,12 @@ print.FIT_placebo_test <- function(x, ...) {
   ))
   print(table, quote = FALSE, right = TRUE)
   writeLines(c(
-    "Under a placebo every response is false: expect 5% and 1% below those p-values.",
+    if (!is.na(x$null.rate)) {
+      sprintf(
+        "Genes without a real discovery: p <= 0.05 in %.1f%% under the placebos (expect 5%%).",
+        100 * x$null.rate
+      )
+    },
     if (!is.na(x$empirical.fdr)) {
       sprintf("Empirical FDR of the real discoveries: %.1f%%", 100 * x$empirical.fdr)
     }

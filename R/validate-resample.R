@@ -55,6 +55,8 @@ resample.models <- function(expression, attribute, weather, recipe = NULL, weigh
                             level = 0.9, seed = 1, min.expressed.rate = 0.01, threads = NULL,
                             verbose = TRUE,
                             BPPARAM = NULL, checkpoint = NULL) { # nolint: object_name_linter.
+  source_models <- bind_study_arguments()
+  recipe <- resolve_recipe(recipe, source_models)
   config <- make_training_config(min.expressed.rate, threads, verbose, BPPARAM, checkpoint)
   check_choice(method, "method", c("subsample", "bootstrap"))
   if (is.null(fraction)) fraction <- if (method == "subsample") 0.5 else 1
@@ -66,18 +68,12 @@ resample.models <- function(expression, attribute, weather, recipe = NULL, weigh
   check_resampling_memory(data, runs)
   draws <- draw_samples(group, runs, method, fraction, seed)
   rownames(draws) <- rownames(data$expression)
-  warn_excluded_samples(data)
+  report_training_data(data)
 
   envs <- data$recipe$envs
-  make_resample_task <- function(run) {
-    make_training_task(data, unname(draws[, run]), encode_models, envs)
-  }
-  values <- train_tasks(lapply(seq_len(runs), make_resample_task), config)
-  genes <- colnames(data$expression)
-  table <- data.frame(
-    run = rep(seq_len(runs), each = length(genes)), gene = genes,
-    decode_models(do.call(cbind, values), envs)
-  )
+  tasks <- lapply(seq_len(runs), function(run) make_training_task(data, unname(draws[, run])))
+  tables <- train_tasks(tasks, config, tabulate_run)
+  table <- data.table::setDF(data.table::rbindlist(tables))
   settings <- list(
     envs = envs, by = describe_grouping(by, group), method = method, fraction = fraction,
     level = level
@@ -105,22 +101,12 @@ draw_samples <- function(group, runs, method, fraction, seed) {
   matrix(counts, group_count, dimnames = list(NULL, labels))[as.integer(group), , drop = FALSE]
 }
 
-# Encodes the selected terms and parameters of each model as a numeric column.
-encode_models <- function(models, envs) {
-  table <- tabulate_models(models)
-  codes <- cbind(
-    factor = match(table$env, c(envs, non_factor_envs)), side = match(table$side, threshold_sides)
-  )
-  has_terms <- get_term_matrix(models)[, core_terms, drop = FALSE]
-  t(cbind(codes, as.matrix(table[resampled_parameters]), has_terms))
-}
-
-decode_models <- function(values, envs) {
+# The rows of `runs` for the models of one run.
+tabulate_run <- function(models, run) {
+  models <- as_flat_model_list(models)
   data.frame(
-    env = c(envs, non_factor_envs)[values["factor", ]], side = threshold_sides[values["side", ]],
-    t(values[resampled_parameters, , drop = FALSE]),
-    has = t(values[core_terms, , drop = FALSE] == 1),
-    row.names = NULL
+    run, tabulate_models(models)[c("gene", "env", "side", resampled_parameters)],
+    has = get_term_matrix(models)[, core_terms, drop = FALSE]
   )
 }
 

@@ -63,13 +63,15 @@ check.samples <- function(models, expression, attribute, weather, ..., library.s
                           in.training = NULL, time.tolerance = 3, age.tolerance = NULL,
                           max.genes = 2000, threads = NULL) {
   check_dots_empty(...)
+  bind_study_arguments(models = models)
+  check_data_given(missing(expression) || missing(attribute))
   check_number(time.tolerance, "time.tolerance", min = 0)
   if (!is.null(age.tolerance)) check_number(age.tolerance, "age.tolerance", min = 0)
   attribute <- convert.attribute(attribute)
   samples <- attribute$data
   library.size <- resolve_library_sizes(library.size, expression, attribute)
   if (inherits(expression, "FIT_counts")) expression <- expression$expression
-  observed <- match_samples(expression, attribute)$expression
+  observed <- as_study(expression, attribute, NULL)$expression
   models <- select_informative_models(as_flat_model_list(models), colnames(observed), max.genes)
   predicted <- prediction.matrix(models, attribute, weather, threads)
   observed <- select_genes(observed, colnames(predicted), "expression")
@@ -113,10 +115,9 @@ resolve_library_sizes <- function(sizes, expression, attribute) {
     }
     return(as.double(sizes))
   }
-  if (!inherits(expression, "FIT_counts")) return(rep(NA_real_, sample_count))
-  labels <- collect_sample_labels(attribute$data)
-  rows <- match_sample_rows(expression$expression$rawdata, labels, "expression")
-  unname(expression$library.size[rows])
+  if (inherits(expression, "FIT_counts")) return(match_library_sizes(expression, attribute))
+  sizes <- if (is_study(expression)) expression$library.size
+  if (is.null(sizes)) rep(NA_real_, sample_count) else sizes
 }
 
 # Samples x models: 1 / (1 - mean leverage) for a training sample, and else 1.

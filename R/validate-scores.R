@@ -26,6 +26,7 @@
 #' prediction.scores(models, testing$expression, testing$attribute, testing$weather)
 #' @export
 prediction.scores <- function(models, expression, attribute, weather, by = "gene", threads = NULL) {
+  bind_study_arguments(models = models)
   check_choice(by, "by", c("gene", "sample"))
   pairs <- pair_observed_predicted(models, expression, attribute, weather, threads)
   if (by == "sample") pairs <- lapply(pairs, t)

@@ -77,6 +77,7 @@ head(augment(models, training$expression, training$attribute, training$weather))
 Other results: 
 \code{\link{annotation.tests}()},
 \code{\link{confint.FIT_models}()},
+\code{\link{latent.factors}()},
 \code{\link{model.table}()},
 \code{\link{rank.genes}()},
 \code{\link{summary.FIT_models}()}

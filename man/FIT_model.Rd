@@ -91,6 +91,11 @@ and the \code{lower} and \code{upper} bounds at which they are clamped. Infinite
 \item{\code{p.value}}{The p-value for the null hypothesis that the gene responds to none of the recipe's
 factors. \code{NA} if the fit has no test.}
 
+\item{\code{fdr}}{The false discovery rate: \code{p.value} adjusted by Benjamini-Hochberg over all genes of
+the training call. It stays the same in a subset of the models.}
+
+\item{\code{env.score}}{For each factor, the test's signed z score: positive if expression rises with it.}
+
 \item{\code{env.probability}}{The probability of each factor, given that the gene responds to one. Empty
 if the fit has no test.}
 
@@ -102,6 +107,15 @@ if the fit has no test.}
 
 \item{\code{sigma}}{The standard deviation of a new sample about its prediction: \code{typical} of those in
 training, and at \code{unit.weight}. \code{df} is their degrees of freedom. See \code{\link[=prediction.intervals]{prediction.intervals()}}.}
+
+\item{\code{recipe,package.version}}{The recipe of the training as text, and the version of FIT.}
+
+\item{\code{training.samples}}{The number of samples that training \code{used}: those with \code{lookback} minutes
+of gap-free weather before them.}
+
+\item{\code{design.fingerprint,fingerprint}}{Checksums of the samples' attributes and of each weather
+factor, and of the gene's expression and weights. Functions that need the training data refuse
+other data by them. The five slots of this origin are empty in models of FIT 2.1.0 and earlier.}
 }}
 
 \examples{

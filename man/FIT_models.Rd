@@ -4,12 +4,18 @@
 \alias{FIT_models}
 \alias{show,LogNormal-method}
 \alias{[.FIT_models}
+\alias{[[.FIT_models}
+\alias{$.FIT_models}
 \alias{c.FIT_models}
 \alias{unlist.FIT_models}
 \alias{print.FIT_models}
 \title{Lists of models}
 \usage{
 \method{[}{FIT_models}(x, i)
+
+\method{[[}{FIT_models}(x, i, ...)
+
+\method{$}{FIT_models}(x, name)
 
 \method{c}{FIT_models}(...)
 
@@ -20,7 +26,7 @@
 \arguments{
 \item{x, ...}{Lists of models.}
 
-\item{i}{The models to keep.}
+\item{i, name}{The models to keep. An unknown name is an error.}
 
 \item{recursive, use.names}{As for \code{\link[=unlist]{unlist()}}.}
 }
@@ -35,6 +41,17 @@ results of separate runs.
 \details{
 Wherever a function takes \code{models}, it takes either of these, one model, or any list of models.
 }
+\section{The training data}{
+
+A list from \code{train(study)} keeps the \link[=make.study]{study}, once for all genes. So do its subsets
+by \code{[}, its \code{unlist()}, and \code{c()} of lists with the same samples and weather. \code{\link[=saveRDS]{saveRDS()}} and
+\code{\link[=save]{save()}} therefore save the expression too. To publish models without it, use \code{\link[=write.models]{write.models()}}.
+\code{models[["gene"]]} and a single model never hold the data.
+
+Every trained model has a fingerprint of its data. Where a function needs the training data, any
+other data is an error.
+}
+
 \section{Models of FIT 0.0.6}{
 
 They are taken wherever \code{models} is, and \code{\link[=read.models]{read.models()}} opens their files as today's models.

@@ -62,6 +62,7 @@ head(annotation.tests(models, annotation, min.size = 2))
 Other results: 
 \code{\link{FIT_methods}},
 \code{\link{confint.FIT_models}()},
+\code{\link{latent.factors}()},
 \code{\link{model.table}()},
 \code{\link{rank.genes}()},
 \code{\link{summary.FIT_models}()}

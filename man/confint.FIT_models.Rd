@@ -76,7 +76,8 @@ matrix of samples x genes.
 }
 }
 \description{
-A model does not store its training data, so these methods take them as arguments.
+Models that were trained from a \link[=make.study]{study} need no data here. Others take a study, or
+the separate tables.
 }
 \details{
 \code{confint()} gives the intervals of \code{\link[=rank.genes]{rank.genes()}} for the response. Those of the coefficients are
@@ -96,6 +97,7 @@ head(residuals(models, field$expression, field$attribute, field$weather))
 Other results: 
 \code{\link{FIT_methods}},
 \code{\link{annotation.tests}()},
+\code{\link{latent.factors}()},
 \code{\link{model.table}()},
 \code{\link{rank.genes}()},
 \code{\link{summary.FIT_models}()}

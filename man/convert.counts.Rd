@@ -108,6 +108,7 @@ Other inputs:
 \code{\link{load.annotation}()},
 \code{\link{load.attribute}()},
 \code{\link{load.counts}()},
+\code{\link{make.study}()},
 \code{\link{weather.entries}}
 }
 \concept{DESeq2}

@@ -31,7 +31,8 @@ fit.models(
 )
 }
 \arguments{
-\item{expression}{Log expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}.}
+\item{expression}{A \link[=make.study]{study}, which stands for \code{attribute} and \code{weather} too. Or log
+expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}.}
 
 \item{weight}{Precision weights for the expression: see \code{\link[=convert.weight]{convert.weight()}}. \code{NULL} for none.}
 
@@ -68,11 +69,8 @@ stages keep the best. Before \code{fit.models()}, the coefficients are those of 
 }
 \description{
 \code{init()}, then \code{optim()} once for each of the recipe's \code{optim} stages, then \code{fit.models()} give
-the same models as \code{\link[=train]{train()}}, with one exception. Before a fit with a test, \code{train()} takes a
-quicker path through a grid of thousands of points, such as the default: it searches only the
-parts that a sample of the points favours, and leaves the last steps of Nelder-Mead to
-\code{fit.lasso}. A gene then has the same p-value, and a response of about the same accuracy, but not
-the same parameters.
+the same models as \code{\link[=train]{train()}}. \code{fit.models()} decides which genes respond, over those of \code{models}.
+A \link[=make.study]{study} stands for the first four arguments, as in \code{init(study, recipe)}.
 }
 \details{
 Straight after an \code{"lm"} or \code{"lasso"} stage, \code{fit.lasso} refines the response for the terms that

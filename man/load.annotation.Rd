@@ -70,6 +70,7 @@ Other inputs:
 \code{\link{convert.weather}()},
 \code{\link{load.attribute}()},
 \code{\link{load.counts}()},
+\code{\link{make.study}()},
 \code{\link{weather.entries}}
 }
 \concept{GMT}

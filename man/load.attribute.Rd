@@ -138,6 +138,7 @@ Other inputs:
 \code{\link{convert.weather}()},
 \code{\link{load.annotation}()},
 \code{\link{load.counts}()},
+\code{\link{make.study}()},
 \code{\link{weather.entries}}
 }
 \concept{data logger}

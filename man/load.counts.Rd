@@ -85,6 +85,7 @@ Other inputs:
 \code{\link{convert.weather}()},
 \code{\link{load.annotation}()},
 \code{\link{load.attribute}()},
+\code{\link{make.study}()},
 \code{\link{weather.entries}}
 }
 \concept{RNA-Seq}

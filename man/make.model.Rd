@@ -27,7 +27,14 @@ make.model(
   input.upper = NULL,
   sampled.hours = NULL,
   sampled.dates = NULL,
-  drift.sd = NULL
+  drift.sd = NULL,
+  fdr = NA_real_,
+  env.score = NULL,
+  recipe = NULL,
+  package.version = NULL,
+  training.samples = NULL,
+  design.fingerprint = NULL,
+  fingerprint = NULL
 )
 }
 \arguments{
@@ -41,9 +48,11 @@ A \code{period} is a memory window in minutes, and an \code{amplitude} is a log 
 
 \item{limits}{A trained model's \code{limits}. Without them, predictions follow the formulas alone.}
 
-\item{env.probability}{See \link{FIT_model}.}
+\item{env.probability, env.score, fdr}{See \link{FIT_model}.}
 
 \item{alignment, input.lower, input.upper, sampled.hours, sampled.dates, drift.sd}{Those of a trained model: see \link{FIT_model}.}
+
+\item{recipe, package.version, training.samples, design.fingerprint, fingerprint}{The origin of a trained model: see \link{FIT_model}.}
 }
 \value{
 A \link{FIT_model}.

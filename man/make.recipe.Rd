@@ -14,7 +14,8 @@ make.recipe(
   gate.open.min = 0,
   opts = NULL,
   covariates = NULL,
-  max.factors = 1
+  max.factors = 1,
+  latent.factors = TRUE
 )
 }
 \arguments{
@@ -49,18 +50,21 @@ of the weather's own step. By default the smallest such multiple from 10 up.}
 
 \item{gate.open.min}{The minimum number of minutes a day for which a diurnal gate is open.}
 
-\item{opts}{Settings by method. The defaults are
-\code{list(lm = list(maxit = 1500), lasso = list(maxit = 1000), fit.lasso = list(level = 0.003))}.
-\code{maxit} limits the evaluations for each factor. A weather term enters a model only with a
-p-value of \code{level} or less, so that is its nominal false-positive rate. \code{fit.ensemble} and
-\code{fit.lrt} have the same setting, and the latter tests every term at that level. \code{nfolds} is
+\item{opts}{Settings by method. The defaults are \code{list(lm = list(maxit = 1500), lasso = list(maxit = 1000), fit.lasso = list(level = 0.003, fdr = 0.05))}. \code{maxit} limits the
+evaluations for each factor. A gene responds to the weather if its p-value is at most \code{level},
+or its false discovery rate over all genes of the call at most \code{fdr}. \code{fit.ensemble} and
+\code{fit.lrt} have the same two settings, and the latter tests every term at \code{level}. \code{nfolds} is
 accepted and has no effect. \code{fit.lasso = list(selection = "paper")} selects as Iwayama et al.
 (2017) do, by leave-one-out error and with no test: many genes then get a false response.}
 
 \item{covariates}{Columns of the sample table to adjust for, such as a batch, a block or RNA
 quality. See the section below.}
 
-\item{max.factors}{2 lets a model respond to two factors: see \link{FIT_two_factor_model}.}
+\item{max.factors}{2 lets a model have a second response, to another factor or to the same: see
+\link{FIT_two_factor_model}.}
+
+\item{latent.factors}{Whether the test of weather adjusts for the noise that genes share, or the
+maximum number of such factors: see \code{\link[=latent.factors]{latent.factors()}}.}
 }
 \value{
 A list of these arguments, of class \code{FIT_recipe}.

@@ -28,7 +28,7 @@ A data frame. A column is \code{NA} where the model has no such term.\tabular{ll
    \code{clock.amplitude} \tab Half of that rhythm's range, in units of expression. \cr
    \verb{norm.<term>} \tab The term's coefficient over the gene's standard deviation, or 0. \cr
    \code{p.value} \tab For the null hypothesis that the gene does not respond to any factor. \cr
-   \code{fdr} \tab The false discovery rate: \code{p.value} adjusted by Benjamini-Hochberg over the rows. \cr
+   \code{fdr} \tab The false discovery rate: \code{p.value} by Benjamini-Hochberg over all trained genes. \cr
    \code{dev} \tab The weighted sum of squared residuals in training. \cr
    \code{failure} \tab Why the gene could not be fitted. \cr
    \code{env.probability} \tab The probability that \code{env} is the right factor, if any is. \cr
@@ -38,9 +38,11 @@ A data frame. A column is \code{NA} where the model has no such term.\tabular{ll
 }
 
 
-A model has a response only if \code{p.value} is at most the recipe's \code{level}. A gene above that level
-whose \code{fdr} is at most 0.05 is a discovery all the same: its row shows the response that fits
-best, with a \code{direction} of \code{NA} and without \code{env} among its \code{terms}.
+A gene has a response if \code{p.value} is at most the recipe's \code{level}, or \code{fdr} at most its \code{fdr}.
+Training decides that once, so a gene's row is the same in any subset of the models.
+
+Models of FIT 2.1.0 and earlier store no \code{fdr}, so theirs is over the rows. One that passes 0.05
+without a weather term shows its best response, with a \code{direction} of \code{NA}.
 
 The rhythm is that of the first genotype at the mean age, averaged over the season. A response
 without a gate has a \code{gate.phase} of \code{NA}.
@@ -63,6 +65,7 @@ Other results:
 \code{\link{FIT_methods}},
 \code{\link{annotation.tests}()},
 \code{\link{confint.FIT_models}()},
+\code{\link{latent.factors}()},
 \code{\link{rank.genes}()},
 \code{\link{summary.FIT_models}()}
 }

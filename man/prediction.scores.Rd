@@ -16,7 +16,8 @@ prediction.scores(
 \arguments{
 \item{models}{One model or a list: see \link{FIT_models}.}
 
-\item{expression}{Log expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}.}
+\item{expression}{A \link[=make.study]{study}, which stands for \code{attribute} and \code{weather} too. Or log
+expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}.}
 
 \item{attribute}{The samples' times, ages and genotypes: see \code{\link[=convert.attribute]{convert.attribute()}}.}
 

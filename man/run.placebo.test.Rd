@@ -22,7 +22,8 @@ run.placebo.test(
 )
 }
 \arguments{
-\item{expression}{Log expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}.}
+\item{expression}{A \link[=make.study]{study}, which stands for \code{attribute} and \code{weather} too. Or log
+expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}.}
 
 \item{attribute}{The samples' times, ages and genotypes: see \code{\link[=convert.attribute]{convert.attribute()}}.}
 
@@ -38,7 +39,7 @@ place of surrogates: see \code{\link[=convert.weather]{convert.weather()}}. It i
 from the other year that covers most days. Without dates, it must be on the time axis of
 \code{weather}. It has one site, or those of \code{weather}.}
 
-\item{runs}{The number of surrogates, up to 100. Each takes about a third as long as \code{\link[=train]{train()}}.}
+\item{runs}{The number of surrogates, up to 100. Each is tested, but not fitted.}
 
 \item{fdr}{The false discovery rate at which genes count as discoveries.}
 
@@ -68,18 +69,20 @@ A list of class \code{FIT_placebo_test}, with methods for \code{print()} and
 \item \code{genes}: a data frame with a row for each \code{weather} (\code{"real"}, \code{"placebo1"}, ...) and \code{gene},
 and the \code{env}, \code{p.value} and \code{fdr} of \code{\link[=model.table]{model.table()}}.
 \item \code{rates}: a data frame with a row for each \code{weather}. Of the \code{n} genes that have a p-value, it
-has the proportions with a weather term (\code{responding}) and with a p-value of at most 0.05
+has the proportions that respond (\code{responding}) and with a p-value of at most 0.05
 (\code{p.05}) and 0.01 (\code{p.01}), and the number of \code{discoveries} by Benjamini-Hochberg.
-\item \code{empirical.fdr}: the mean number of placebo p-values that would be among the real discoveries,
-over the number of those. It is at most 1, and \code{NA} without discoveries.
+\item \code{empirical.fdr}: the estimated proportion of false ones among the real discoveries, from how
+often the other genes reach their p-values under the placebos. It is \code{NA} without discoveries.
+\item \code{null.rate}: the proportion of those other genes' placebo p-values that are at most 0.05.
 \item \code{placebos}: the placebo weathers, as a list.
 \item \code{fdr}: the argument.
 }
 }
 \description{
-Trains on the real weather, and again on placebo weather that the plants never experienced. No
-gene can respond to a placebo, so its p-values are an empirical null distribution: about 5\%
-should be at most 0.05, and almost none should pass the false discovery rate.
+Tests each gene under the real weather, and again under placebo weather that the plants never
+experienced. The placebo p-values of the genes that do not respond are an empirical null
+distribution: about 5\% should be at most 0.05. A gene that truly responds can pass a placebo too,
+as far as that resembles the real weather, so the estimates leave out the real discoveries.
 }
 \details{
 Genes are correlated, so the rates of one placebo vary more than those of independent genes

@@ -41,6 +41,7 @@ Other results:
 \code{\link{FIT_methods}},
 \code{\link{annotation.tests}()},
 \code{\link{confint.FIT_models}()},
+\code{\link{latent.factors}()},
 \code{\link{model.table}()},
 \code{\link{rank.genes}()}
 }

@@ -14,11 +14,13 @@ train(
   threads = NULL,
   verbose = TRUE,
   BPPARAM = NULL,
-  checkpoint = NULL
+  checkpoint = NULL,
+  genes = NULL
 )
 }
 \arguments{
-\item{expression}{Log expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}.}
+\item{expression}{A \link[=make.study]{study}, which stands for \code{attribute} and \code{weather} too. Or log
+expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}.}
 
 \item{attribute}{The samples' times, ages and genotypes: see \code{\link[=convert.attribute]{convert.attribute()}}.}
 
@@ -45,6 +47,10 @@ those of one process.}
 
 \item{checkpoint}{A directory in which each finished chunk of genes is saved, and which any
 workers can write to. The same call resumes from it. \code{vignette("long-runs")} has the details.}
+
+\item{genes}{The genes to fit, by name or index, as for one job of an array. All genes are still
+pooled and tested, so each model is that of the whole run. To train on some genes alone, use
+the \code{genes} of \code{\link[=make.study]{make.study()}}.}
 }
 \value{
 A list by gene, each a list of one \link{FIT_model} that is named by its factor. See
@@ -55,9 +61,12 @@ A list by gene, each a list of one \link{FIT_model} that is named by its factor.
 weather, refines it, and selects the model's terms. \code{vignette("model")} has the details.
 }
 \details{
-A gene's model does not depend on the number of threads, nor on the other genes, unless it is an
-ensemble or the search starts from clusters. R's random numbers are not used. Samples with too
-little weather before them are left out, with a warning.
+Training learns what all genes share, tests each for a response to the weather, and then decides
+once which genes respond: see \code{opts} in \code{\link[=make.recipe]{make.recipe()}}. Every table, sentence, plot and
+prediction follows that decision. So train all genes in one call, and look some up afterwards.
+
+The models do not depend on the number of threads, and R's random numbers are not used. Samples
+with too little weather before them are left out, with a warning.
 A gene that cannot be fitted gets a model with its \code{failure}, and the rest go on.
 
 Processors with other vector instructions (AVX2, AVX-512, NEON or none) round differently. Where
@@ -65,7 +74,8 @@ two responses fit a gene almost equally well, they can choose different ones.
 }
 \examples{
 field <- example.data()
-models <- train(field$expression, field$attribute, field$weather)
+study <- make.study(field$expression, field$attribute, field$weather)
+models <- train(study)
 models
 models[[1]]
 }

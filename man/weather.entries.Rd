@@ -25,7 +25,8 @@ Other inputs:
 \code{\link{convert.weather}()},
 \code{\link{load.annotation}()},
 \code{\link{load.attribute}()},
-\code{\link{load.counts}()}
+\code{\link{load.counts}()},
+\code{\link{make.study}()}
 }
 \concept{inputs}
 \keyword{datasets}

@@ -40,3 +40,14 @@ get_layer_data <- function(plot, geom) {
 }
 
 get_x_labels <- function(plot) ggplot2::ggplot_build(plot)$layout$panel_params[[1]]$x$get_labels()
+
+# `models` as FIT 2.1.0 stored them: without an origin, an FDR or the factors' scores.
+drop_origin <- function(models) {
+  if (is.list(models)) return(replace(models, TRUE, lapply(models, drop_origin)))
+  slot_names <- c(
+    "fdr", "env.score", "recipe", "package.version", "training.samples", "design.fingerprint",
+    "fingerprint"
+  )
+  attributes(models)[slot_names] <- NULL
+  models
+}

@@ -37,7 +37,7 @@ test_that("every bit of a number and every character of a name is kept", {
 test_that("another JSON reader finds what the help describes", {
   skip_if_not_installed("jsonlite")
   file <- jsonlite::read_json(write.models(models, path))
-  expect_equal(file[1:3], list(format = "FIT models", version = 2, layout = "genes"))
+  expect_equal(file[1:3], list(format = "FIT models", version = 3, layout = "genes"))
   parsed <- lapply(file$models, function(model) c(model, file$shared))
   expect_equal(sapply(parsed, `[[`, "gene"), names(models))
   warm <- models$warm[[1]]
@@ -59,7 +59,7 @@ test_that("a file that another program rewrote has the same models", {
 
 test_that("a file that is newer, truncated or corrupt is rejected with the cause", {
   expect_file_error <- function(code, cause) expect_error(code, cause, class = "FIT_file_error")
-  expect_file_error(read_edited('"version":2', '"version":3'), "version 3.*Update FIT")
+  expect_file_error(read_edited('"version":3', '"version":4'), "version 4.*Update FIT")
   expect_file_error(read_edited('"p.value"', '"q.value"'), "q.value.*update FIT")
   expect_file_error(read_edited("FIT_model", "FIT_forest"), "FIT_forest")
   expect_file_error(read_edited('"FIT models"', '"other"'), "no file of FIT models")

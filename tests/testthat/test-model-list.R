@@ -40,7 +40,8 @@ test_that("models are accepted singly, by gene, or flat with or without names", 
 })
 
 test_that("an element that is not a model is an error, and is not dropped", {
-  for (input in list(list(), NULL, "warm", list(models$warm, 1), models[c("warm", "wram")])) {
+  misspelt <- unclass(models)[c("warm", "wram")]
+  for (input in list(list(), NULL, "warm", list(models$warm, 1), misspelt)) {
     expect_error(predict_test_data(input, test_data), class = "FIT_model_error")
   }
 })

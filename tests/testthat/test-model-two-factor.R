@@ -37,7 +37,8 @@ test_that("the prediction is the sum that training fitted", {
 test_that("a gene with one response or none keeps its model", {
   genes <- simulate_genes(cbind(design$heat, 0)[, rep(1:2, 5)], 10)
   expect_identical(
-    run_on_design(design, genes, recipe), run_on_design(design, genes, make.recipe(envs))
+    drop_origin(run_on_design(design, genes, recipe)),
+    drop_origin(run_on_design(design, genes, make.recipe(envs)))
   )
 })
 

@@ -13,20 +13,31 @@ make_fast_training_data <- function(test_data) {
 
 # Each gene's deviance, from workers that die at gene noise3 until the file `sentinel_path` exists.
 compute_deviances_on_workers <- function(workers, sentinel_path, crash_once, genes = 1:8) {
-  summarise_models <- function(models, context) {
-    is_worker <- Sys.getpid() != context$manager
-    if (is_worker && models[[1]]@gene == "noise3" && !file.exists(context$sentinel_path)) {
-      if (context$crash_once) file.create(context$sentinel_path)
+  manager <- Sys.getpid()
+  run_step <- function(data, config) {
+    genes <- colnames(data$expression)
+    if (Sys.getpid() != manager && genes[1] == "noise3" && !file.exists(sentinel_path)) {
+      if (crash_once) file.create(sentinel_path)
       tools::pskill(Sys.getpid(), tools::SIGKILL)
     }
-    rbind(vapply(models, attr, 0, "dev"))
+    run_stages(data, config)
   }
-  environment(summarise_models) <- baseenv()
-  context <- list(sentinel_path = sentinel_path, crash_once = crash_once, manager = Sys.getpid())
-  task <- make_training_task(
-    make_fast_training_data(subset_test_genes(test_data, genes)), NULL, summarise_models, context
-  )
-  c(train_tasks(list(task), make_training_config(0.01, 1, FALSE, workers, NULL))[[1]])
+  environment(run_step) <- list2env(parent = asNamespace("FIT"), list(
+    sentinel_path = sentinel_path, crash_once = crash_once, manager = manager
+  ))
+  models <- run_fit_round(subset_test_genes(test_data, genes), workers, run_step)
+  get_slot_vector(unlist(warn_failed_models(models)), "dev")
+}
+
+# The models of train(), with `run_step` in place of the fit of each chunk on `workers`.
+run_fit_round <- function(test_data, workers, run_step) {
+  tasks <- list(make_training_task(make_fast_training_data(test_data)))
+  map_task_batches(tasks, make_training_config(0.01, 1, FALSE), "train", function(batch) {
+    batch <- add_tests(add_pooled_states(batch))
+    batch$config$workers <- workers
+    results <- run_round(batch, "fit", run_step)[[1]]
+    list(collect_models(results, seq_len(batch$gene_count), get_task_data(batch, 1)))
+  })[[1]]
 }
 
 deviances <- get_slot_vector(unlist(serial_models), "dev")
@@ -90,12 +101,11 @@ test_that("batchtools jobs give the models of one process, and leave no files", 
 
 test_that("an error on a worker keeps its class", {
   skip_on_os("windows")
-  task <- make_training_task(
-    make_fast_training_data(test_data), NULL,
-    function(models, context) abort("file", "A full disk.")
+  run_step <- function(data, config) abort("file", "A full disk.")
+  expect_error(
+    run_fit_round(test_data, BiocParallel::MulticoreParam(2), run_step), "disk",
+    class = "FIT_file_error"
   )
-  config <- make_training_config(0.01, 1, FALSE, BiocParallel::MulticoreParam(2), NULL)
-  expect_error(train_tasks(list(task), config), "disk", class = "FIT_file_error")
 })
 
 test_that("a worker gets only its genes, one thread, and a chunk that amortises the set-up", {
@@ -111,11 +121,14 @@ test_that("a worker gets only its genes, one thread, and a chunk that amortises 
   expect_equal(get_chunk_sizes(12000), rep(3000, 4))
 
   measure_payload_bytes <- function(test_data) {
-    build_payload <- make_payload_builder(
-      list(make_training_task(make_fast_training_data(test_data))),
-      make_training_config(0, 1, FALSE)
-    )
-    length(serialize(build_payload(list(task = 1, genes = 1)), NULL))
+    tasks <- list(make_training_task(make_fast_training_data(test_data)))
+    config <- make_training_config(0, 1, FALSE)
+    map_task_batches(tasks, config, "train", function(batch) {
+      batch <- add_tests(add_pooled_states(batch))
+      payload <- make_payload(batch, list(task = 1, genes = 1), identity, config)
+      payload$data$pooled_state <- NULL
+      list(length(serialize(payload, NULL)))
+    })
   }
   expect_equal(measure_payload_bytes(make_small_data(100)), measure_payload_bytes(test_data))
   expect_error(call_with_data(test_data, BPPARAM = 4), "BiocParallel", class = "FIT_argument_error")

@@ -32,6 +32,7 @@ test_that("correlated noise widens the interval of the intercept", {
   withr::local_seed(1)
   day <- test_data$attribute$time %/% 1440
   test_data$expression[, "clock"] <- test_data$expression[, "clock"] + rnorm(21, sd = 0.5)[day + 1]
+  models <- call_with_data(subset_test_genes(test_data, "clock"))
   bounds <- with(
     test_data, confint(models$clock[[1]], "intercept", 0.95, expression, attribute, weather)
   )

@@ -74,8 +74,9 @@ test_that("intervals cover the truth of genes with curved clocks and correlated 
   expect_lt(median(result$effect.upper / result$effect.lower), 2.5)
 })
 
-test_that("a gene that passes the FDR but not the recipe's level gets its response estimated", {
-  strict <- train_test_data(test_data, opts = list(fit.lasso = list(level = 1e-300)))
+test_that("models without an origin are ranked by the FDR over their list", {
+  strict <- train_test_data(test_data, opts = list(fit.lasso = list(level = 0, fdr = 0)))
+  strict <- drop_origin(strict)
   expect_equal(unname(coef(strict)[, "coef.env"]), numeric(3))
   result <- rank_test_data(strict)
   expect_equal(result[c("gene", "effect")], ranking[c("gene", "effect")], tolerance = 0.1)
@@ -98,6 +99,7 @@ test_that("a gene's intervals depend on that gene alone", {
 test_that("a sample of weight 0 has no influence", {
   weight <- replace(array(1, dim(test_data$expression), dimnames(test_data$expression)), 7, 0)
   corrupted <- within(test_data, expression[7] <- 15)
+  models <- call_with_data(test_data, weight = weight)
   expect_equal(
     rank_test_data(models, corrupted, weight = weight), rank_test_data(models, weight = weight)
   )
@@ -156,7 +158,7 @@ test_that("a status says whether an interval reaches the ends of the data", {
 })
 
 test_that("a gene without values gets NA, and the others their intervals", {
-  result <- rank_test_data(models, within(test_data, expression[, "shade"] <- NA))
+  result <- rank_test_data(drop_origin(models), within(test_data, expression[, "shade"] <- NA))
   expect_equal(is.na(result$effect), result$gene == "shade")
 })
 

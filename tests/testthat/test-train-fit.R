@@ -75,7 +75,7 @@ test_that("a clock that only compensates for the wrong side of a threshold is dr
 
 test_that("the level is the significance threshold of a weather term", {
   models <- train_test_data(
-    test_data, make_small_recipe(opts = list(fit.lasso = list(level = 1e-300)))
+    test_data, make_small_recipe(opts = list(fit.lasso = list(level = 1e-300, fdr = 0)))
   )
   expect_true(all(get_coef_matrix(models)[, c("coef.env", "coef.ageEnv")] == 0))
 })

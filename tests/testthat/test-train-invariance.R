@@ -10,15 +10,15 @@ test_that("a model depends neither on the threads nor on the other genes", {
   with_extra_genes$expression <- cbind(others, test_data$expression)[, sample(74)]
   extra_weights <- cbind(others^2, weights)
   extra_weights[, 1:30] <- 1
-  for (threads in 1:2) {
-    expect_identical(
-      train_test_data(with_extra_genes, threads = threads)[names(unweighted_models)],
-      unweighted_models
-    )
-    among_others <- train_test_data(with_extra_genes, weight = extra_weights, threads = threads)
-    expect_identical(among_others[names(unweighted_models)], weighted_models)
+  expect_same_models <- function(models, expected) {
+    expect_identical(drop_origin(models[names(expected)]), drop_origin(expected))
   }
-  expect_identical(train_test_data(subset_test_genes(test_data, "dim")), unweighted_models["dim"])
+  for (threads in 1:2) {
+    expect_same_models(train_test_data(with_extra_genes, threads = threads), unweighted_models)
+    among_others <- train_test_data(with_extra_genes, weight = extra_weights, threads = threads)
+    expect_same_models(among_others, weighted_models)
+  }
+  expect_same_models(train_test_data(subset_test_genes(test_data, "dim")), unweighted_models["dim"])
 })
 
 test_that("another gene's initial values do not decide which samples are included", {

@@ -59,9 +59,24 @@ test_that("a factor that is nearly a copy of the true one is named as an alterna
   expect_identical(model.table(models)$env.alternatives, "")
 })
 
-test_that("the table and the sentence name the factor of every discovery", {
-  recipe <- make_small_recipe(opts = list(fit.lasso = list(level = 0)))
-  models <- train_test_data(test_data, recipe)
+test_that("a gene responds if it passes the level or the FDR, in every output and subset", {
+  train_with_limits <- function(...) {
+    train_test_data(test_data, make_small_recipe(opts = list(fit.lasso = list(...))))
+  }
+  models <- train_with_limits(level = 0)
+  table <- model.table(models)
+  expect_identical(table$env, c("temperature", "radiation", "none", "none"))
+  expect_identical(glance(new_model_list(models))$env, table$env)
+  expect_equal(table$fdr, p.adjust(table$p.value, "BH"))
+  expect_equal(do.call(rbind, unname(lapply(models, model.table))), table)
+  expect_match(summary(models$warm), "rises when temperature")
+  expect_identical(model.table(train_with_limits(fdr = 0))$env, table$env)
+  expect_identical(model.table(train_with_limits(level = 0, fdr = 0))$env, rep("none", 4))
+})
+
+test_that("the table of models without a stored FDR names the factor of every discovery", {
+  recipe <- make_small_recipe(opts = list(fit.lasso = list(level = 0, fdr = 0)))
+  models <- drop_origin(train_test_data(test_data, recipe))
   table <- model.table(models)
   expect_identical(table$env, c("temperature", "radiation", "none", "none"))
   expect_false(any(grepl("env", table$terms)))

@@ -5,7 +5,7 @@ test_that("a recipe takes its arguments by position, and keeps them", {
     envs = "radiation", init = "gridsearch", optim = c("lm", "lasso"), fit = "fit.lm",
     init.data = make_small_grid(), time.step = 20, gate.open.min = 479,
     opts = list(lm = list(maxit = 900), lasso = list(maxit = 1000, nfolds = 10)),
-    covariates = NULL, max.factors = 1
+    covariates = NULL, max.factors = 1, latent.factors = 2
   )
   expect_equal(unclass(do.call(make.recipe, unname(arguments_by_name))), arguments_by_name)
   expect_identical(
@@ -68,7 +68,7 @@ test_that("make.grid() gives the default grid, in the weather's units", {
 
   test_data <- subset_test_genes(make_four_gene_data(40), 1)
   train_with_grid <- function(grid) {
-    train_test_data(test_data, make_small_recipe(grid = grid, fit = "fit.lm"))
+    drop_origin(train_test_data(test_data, make_small_recipe(grid = grid, fit = "fit.lm")))
   }
   expect_identical(train_with_grid(grid), train_with_grid(NULL))
 })

@@ -122,7 +122,8 @@ test_that("optim() takes maxit, and does not repeat a stage", {
   initial_models <- init_test_data(test_data, make_small_recipe())
   models <- run_stage(make_small_recipe(), initial_models, 9, 10)
   expect_identical(
-    models, run_stage(make_small_recipe(opts = list(lm = list(maxit = 9))), initial_models)
+    drop_origin(models),
+    drop_origin(run_stage(make_small_recipe(opts = list(lm = list(maxit = 9))), initial_models))
   )
   repeated <- expect_one_warning(run_stage(make_small_recipe(), models), NULL, "FIT_stage_warning")
   expect_identical(repeated, models)

@@ -14,7 +14,7 @@ test_that("each row is train() on the real weather or on a placebo", {
   }
 })
 
-test_that("placebos beyond one batch equal train(), in chunks and under other recipes", {
+test_that("placebos equal train(), in chunks and under other recipes", {
   withr::local_options(FIT.chunk.size = 4)
   test_data$expression[, 6] <- 1
   for (fit in c("fit.lasso", "fit.ensemble")) {
@@ -51,15 +51,29 @@ test_that("rates count the genes that have a p-value", {
   p_values <- cbind(real = c(0.001, 0.02, 0.6, NA), a = c(0.015, 0.5, 0.9, NA), b = NA)
   genes <- data.frame(
     weather = rep(colnames(p_values), each = 4), env = c("rain", rep("none", 11)),
-    p.value = c(p_values), fdr = c(apply(p_values, 2, p.adjust, "BH"))
+    gene = 1:4, p.value = c(p_values), fdr = c(apply(p_values, 2, p.adjust, "BH"))
   )
   counted <- new_placebo_test(genes, list(a = NULL, b = NULL), fdr = 0.04)
   expect_equal(counted$rates[-1], data.frame(
     n = c(3, 3, 0), responding = c(1, 0, NA) / 3, p.05 = c(2, 1, NA) / 3, p.01 = c(1, 0, NA) / 3,
     discoveries = c(2, 0, 0)
   ))
-  expect_equal(counted$empirical.fdr, 0.5 / 2)
   expect_identical(new_placebo_test(genes, list(a = NULL, b = NULL), 0)$empirical.fdr, NA_real_)
+})
+
+test_that("the empirical FDR is that of the null genes, whatever the true responders do", {
+  withr::local_seed(1)
+  is_true <- seq_len(1e5) <= 1e4
+  # The null p-values are too low, and 43% of the true responders pass the placebo.
+  draw_p_values <- function(power) ifelse(is_true & runif(1e5) < power, 1e-9, runif(1e5)^1.6)
+  p_values <- cbind(real = draw_p_values(1), placebo1 = draw_p_values(0.43))
+  genes <- data.frame(
+    weather = rep(colnames(p_values), each = 1e5), gene = 1:1e5, env = "none",
+    p.value = c(p_values), fdr = c(apply(p_values, 2, p.adjust, "BH"))
+  )
+  result <- new_placebo_test(genes, list(placebo1 = NULL), fdr = 0.05)
+  expect_equal(result$empirical.fdr, mean(!is_true[genes$fdr[1:1e5] <= 0.05]), tolerance = 0.1)
+  expect_equal(result$null.rate, 0.05^(1 / 1.6), tolerance = 0.05)
 })
 
 test_that("supplied placebos replace the surrogates, and must differ and cover the samples", {
@@ -102,7 +116,9 @@ test_that("read counts bring their precision weights", {
 
 test_that("a recipe without p-values and arguments out of range give classed errors", {
   recipe <- make_fast_recipe(fit = "fit.lm")
-  for (invalid in list(list(recipe = recipe), list(runs = 0), list(fdr = 2), list(seed = 0.5))) {
+  paper <- make.recipe("temperature", opts = list(fit.lasso = list(selection = "paper")))
+  recipes <- list(list(recipe = recipe), list(recipe = paper))
+  for (invalid in c(recipes, list(list(runs = 0), list(fdr = 2), list(seed = 0.5)))) {
     arguments <- c(list(test_data, run.placebo.test), invalid)
     expect_error(do.call(call_with_data, arguments), names(invalid), class = "FIT_argument_error")
   }
