@@ -102,7 +102,7 @@ convert.attribute <- function(data, sample = NULL, columns = NULL, tz = NULL, da
   )
   inform_absent_attributes(absent)
   if ("age" %in% absent) role_columns$age <- numeric(nrow(data))
-  parsed <- c(list(time = table$time), parse_sample_calendar(role_columns, table))
+  parsed <- c(list(time = table$time), parse_sample_calendar(role_columns, table, names(columns)))
   naive_time <- if (is.null(table$zone)) {
     calendar_to_minutes(parsed)
   } else {
@@ -183,27 +183,29 @@ check_has_time_of_day <- function(table, columns, options, explicit_roles) {
     is_at_midnight <- any(inherits(date, "POSIXt"), has_time_of_day(sample_column(date)))
     if (any(is_at_midnight, is_datetime_column(date, options))) return(TRUE)
   }
-  # A date-time on other days is not that of sampling.
-  may_hold_time <- function(x) {
-    if (is.numeric(x) || infer_time_type(x) != "datetime") return(is_time_of_day_column(x))
-    time <- tryCatch(parse_date_column(x, "", options)$naive_time, FIT_error = function(error) NA)
-    !any(abs(time - table$time) > 2 * minutes_per_day, na.rm = TRUE)
-  }
-  candidates <- names(Filter(may_hold_time, table$data[-table$roles]))
-  if (any(c("date", "time", "day", "yday") %in% explicit_roles) || length(candidates) == 0) {
-    return(FALSE)
-  }
-  role <- intersect(c("date", "day", "yday"), names(table$roles))[1]
+  is_candidate <- vapply(table$data, may_hold_sampling_time, NA, table$time, options)
+  candidates <- names(table$data)[setdiff(which(is_candidate), table$roles)]
+  date_role <- intersect(c("date", "day", "yday"), names(columns))[1]
+  if (any(c("time", date_role) %in% explicit_roles, length(candidates) == 0)) return(FALSE)
   abort("column", c(
     problem,
     "If {format_values(candidates[1])} has it, pass
      {.code columns = c(time = {format_values(candidates[1])})}. For dates alone, pass
-     {.code columns = c({role} = {format_values(names(table$data)[table$roles[[role]]])})}."
+     {.code columns = c({date_role} = {format_role_column(table, date_role)})}."
   ))
 }
 
+format_role_column <- function(table, role) format_values(names(table$data)[table$roles[[role]]])
+
+# A date-time on other days than the samples' `dates` is not that of sampling.
+may_hold_sampling_time <- function(x, dates, options) {
+  if (is.numeric(x) || infer_time_type(x) != "datetime") return(is_time_of_day_column(x))
+  time <- tryCatch(parse_date_column(x, "", options)$naive_time, FIT_error = function(error) NA)
+  !any(abs(time - dates) > 2 * minutes_per_day, na.rm = TRUE)
+}
+
 # Year, month, day, hour and minute: the table's own, unless they only repeat a date-time.
-parse_sample_calendar <- function(columns, table) {
+parse_sample_calendar <- function(columns, table, explicit_roles) {
   calendar <- list(year = NA_real_, month = NA_real_, day = NA_real_, hour = NA_real_, min = 0)
   if (!is.null(table$zone)) {
     calendar <- minutes_to_calendar(table$time + get_standard_offset(table$time, table$zone))
@@ -216,10 +218,24 @@ parse_sample_calendar <- function(columns, table) {
   minute_of_day <- check_no_missing(parse_minute_of_day(columns), "sample's hour or minute")
   if (!is.null(table$zone)) {
     distance <- compute_circular_distance(minute_of_day, to_local(table$time, table$zone))
-    if (all(distance < 60)) return(calendar)
+    if (all(distance < 60) || !is_clock_hour(table, explicit_roles)) return(calendar)
   }
   roles <- intersect(names(calendar), names(columns))
   replace(calendar, roles, Map(as_numbers, columns[roles], roles))
+}
+
+# Whether an `hour` that contradicts the date-times is the time of day. Without calendar columns
+# beside it, it may count from a treatment.
+is_clock_hour <- function(table, explicit_roles) {
+  if ("hour" %in% explicit_roles || has_calendar_date(table$roles)) return(TRUE)
+  if (any(c("date", "time") %in% explicit_roles)) return(FALSE)
+  abort("time", c(
+    "Columns {format_role_column(table, 'date')} and {format_role_column(table, 'hour')} give
+     different times of day.",
+    "To use the first, pass {.code columns = c(time = {format_role_column(table, 'date')})}. To set
+     the clock by the second, pass {.code columns = c(time = {format_role_column(table, 'date')},
+     hour = {format_role_column(table, 'hour')})}."
+  ))
 }
 
 parse_sample_ages <- function(columns, naive_time, options, missing, column_names) {

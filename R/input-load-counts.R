@@ -65,7 +65,7 @@ load.counts <- function(path, ..., samples = NULL, column = NULL, variable = NUL
 
 # Normalised names of a quantifier's counts, and of its other estimates.
 count_column_pattern <- "^((expected|est|raw|read)?counts?|numreads)$"
-estimate_column_pattern <- "tpm|[fr]pkm|cpm|isopct|estimate|abundance|normali[sz]ed"
+estimate_pattern <- "tpm|[fr]pkm|cpm|isopct|estimate|abundance|normali[sz]ed"
 
 # The result of split_gene_table(), with genes as rows and only the columns that may hold counts.
 read_count_file <- function(path, variable, options, column) {
@@ -90,13 +90,7 @@ read_count_file <- function(path, variable, options, column) {
   table <- split_gene_table(data, NULL, "count table", has_gene_rows = !has_sample_rows)
   if (is.null(table$labels)) abort("gene", "{format_values(path)} has no column of gene names.")
   if (has_sample_rows) return(transpose_count_table(table))
-  keys <- normalise_column_name(names(table$columns))
-  is_count <- matches_pattern(count_column_pattern, keys)
-  # Among other samples, "count" is the name of one.
-  has_samples <- length(keys) > 1 && !any(matches_pattern(estimate_column_pattern, keys))
-  if (sum(is_count) == 1 && !(has_samples && is.null(column))) {
-    table$columns <- unname(table$columns[is_count])
-  }
+  table$columns <- select_count_column(table$columns, is_explicit = !is.null(column))
   strands <- find_strand_columns(table)
   if (length(strands)) {
     table$columns <- stats::setNames(table$columns[strands], strand_names)
@@ -105,12 +99,23 @@ read_count_file <- function(path, variable, options, column) {
   table
 }
 
+# The counts among a quantifier's estimates, without a name. Among samples, "count" is one of them.
+select_count_column <- function(columns, is_explicit) {
+  keys <- normalise_column_name(names(columns))
+  is_count <- matches_pattern(count_column_pattern, keys)
+  is_one_sample <- any(is_explicit, length(keys) == 1, matches_pattern(estimate_pattern, keys))
+  if (sum(is_count) == 1 && is_one_sample) unname(columns[is_count]) else columns
+}
+
 # HTSeq's totals of unassigned reads are blank in the columns of its `--additional-attr`.
 drop_htseq_attributes <- function(data) {
   labels <- if (is.character(attr(data, "row.names"))) rownames(data) else data[[1]]
   rows <- which(startsWith(as.character(labels), "__"))
-  if (length(rows) == 0) return(data)
-  data[!vapply(data, function(x) all(is_blank(x[rows])), NA)]
+  is_attribute <- length(rows) > 0 & vapply(data, function(x) all(is_blank(x[rows])), NA)
+  if (!any(is_attribute)) return(data)
+  inform("column", "Left out, as HTSeq's attributes: column
+                    {format_values(names(data)[is_attribute])}.")
+  data[!is_attribute]
 }
 
 transpose_count_table <- function(table) {

@@ -58,7 +58,7 @@ warn_similar_labels <- function(labels, role) {
   keys <- sub("[.]$", "", tolower(labels))
   similar <- labels[keys %in% keys[duplicated(keys)]]
   if (length(similar)) {
-    warn(role, "The {role}s {format_values(similar)} look alike, but count as different ones. Correct
-                them, or make {.field {role}} a factor if that is meant.")
+    warn(role, "The {role}s {format_values(similar)} look alike, but count as different ones.
+                Correct them, or make {.field {role}} a factor if that is meant.")
   }
 }

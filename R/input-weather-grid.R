@@ -232,12 +232,11 @@ inform_resampling <- function(weather, rows, grids, averaged) {
     if (missing_count > 0) "left {missing_count} missing, at the ends or in gaps too long to fill"
   )
   omitted <- unlist(lapply(grids, `[[`, "omitted"))
-  minutes <- c(weather$data.step, unique(omitted))
   inform("weather", c(
     paste0("Weather: ", paste(steps, collapse = "; "), "."),
     if (length(omitted)) {
       "Dropped {length(omitted)} reading{?s} between the grid's times. To keep all, pass
-       {.code data.step = {Find(function(step) all(minutes %% step == 0), min(minutes):1)}}."
+       {.code data.step = {compute_common_divisor(c(weather$data.step, unique(omitted)))}}."
     }
   ))
 }

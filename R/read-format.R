@@ -94,7 +94,7 @@ check_supported_format <- function(lines, path, options) {
 
 # Line 2 of a GCT 1.3 file counts the `columns` and `rows` of annotation that precede its values.
 count_gct_annotation <- function(lines) {
-  is_gct <- matches_pattern("^#1\\.3\\s*$", lines[1]) && matches_pattern("^(\\d+\t){3}\\d", lines[2])
+  is_gct <- matches_pattern("^#1\\.3\\s+(\\d+\t){3}\\d", paste(lines[1], lines[2]))
   counts <- if (is_gct) parse_numbers(strsplit(lines[2], "\t")[[1]][3:4]) else c(0, 0)
   stats::setNames(counts, c("columns", "rows"))
 }

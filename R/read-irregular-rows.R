@@ -6,12 +6,40 @@ has_irregular_rows <- function(columns, layout, options) {
     is_other_width <- !length(layout$column_names) %in% c(0, length(columns))
     if (is_other_width || any(is_blank(columns[[length(columns)]]))) return(TRUE)
   }
-  first <- if (is.character(columns[[1]])) columns[[1]] else character()
+  # A comment of one field, in a column that is text anyway, has changed no other row.
+  comments <- find_comment_rows(columns[[1]], options)
+  is_harmless <- layout$column_types[1] != "number" &&
+    length(find_blank_rows(columns[-1], comments)) == length(comments)
   # The first named column shows a repeated header.
   index <- utils::head(which(nzchar(layout$column_names[seq_along(columns)])), 1)
-  named <- unlist(Filter(is.character, columns[index]), use.names = FALSE)
-  any(is_comment(first[which(startsWith(first, "#") | startsWith(first, "!"))], options)) ||
-    any(named == layout$column_names[index], na.rm = TRUE)
+  named <- as.character(unlist(Filter(is.character, columns[index]), use.names = FALSE))
+  (length(comments) > 0 && !is_harmless) ||
+    any(data.table::chmatch(paste0(c("", "\ufeff"), layout$column_names[index]), named, 0) > 0)
+}
+
+find_comment_rows <- function(column, options) {
+  rows <- if (is.character(column)) which(startsWith(column, "#") | startsWith(column, "!"))
+  as.integer(rows[is_comment(column[rows], options)])
+}
+
+# Those of `rows` that are blank in all `columns`.
+find_blank_rows <- function(columns, rows) {
+  for (column in columns) {
+    if (length(rows) == 0) break
+    rows <- rows[is_blank(column[rows])]
+  }
+  rows
+}
+
+# Without names, rows that each lack another cell look like complete ones with fewer columns.
+check_unnamed_columns <- function(lines, layout, path, options) {
+  if (layout$sep != " " || !is.null(layout$column_names)) return()
+  lines <- lines[seq_along(lines) > layout$skip & !is_comment(lines, options)]
+  column_count <- length(find_column_starts(lines))
+  if (column_count > max(lengths(split_lines(lines, " ")))) {
+    abort("file", "{format_values(path)} has {layout$width} fields a row, at {column_count}
+                   positions. Give a name for each column in {.arg header}.")
+  }
 }
 
 # The lines below the header, of which comments, repeated headers and blank ones are emptied.
@@ -22,7 +50,8 @@ read_data_lines <- function(file, path, layout, options) {
   lines <- join_quoted_lines(lines)
   is_skipped <- is_comment(lines, options)
   comments <- which(is_skipped)[matches_pattern("\\d", lines[is_skipped])]
-  is_skipped <- is_skipped | lines %in% layout$header_text | !matches_pattern("[^ ]", lines)
+  headers <- c(layout$header_text, paste0("\ufeff", layout$header_text))
+  is_skipped <- is_skipped | lines %in% headers | matches_pattern("^ *$", lines)
   structure(replace(lines, is_skipped, ""), comment_lines = layout$skip + comments)
 }
 
@@ -35,7 +64,7 @@ rewrite_rows <- function(file, temp_path, path, layout, options) {
                     {format_values(basename(path))}: line {format_row_numbers(comment_lines)}.")
   }
   sep <- sub(" ", "\t", layout$sep)
-  if (layout$sep == " ") lines <- split_at_spaces(lines, layout, path)
+  if (layout$sep == " ") lines <- split_at_spaces(lines, layout, path, options)
   lines <- lines[nzchar(lines)]
   # fread() takes the number of columns from a sample of lines, so the first is an empty row of all.
   lines <- c(strrep(sep, max(count_character(lines, sep), 0)), lines)
@@ -47,15 +76,16 @@ rewrite_rows <- function(file, temp_path, path, layout, options) {
 }
 
 # Puts tabs between the fields. If a line lacks some, their positions must show which.
-split_at_spaces <- function(lines, layout, path) {
-  fields <- gsub("\\s*(\"[^\"]*\"|\\S+)\\s*", "\t\\1", lines, perl = TRUE)
-  counts <- count_character(fields, "\t")
-  # Text without any number, such as a footer, stays one field.
-  is_row <- matches_pattern("\t\"?[-+.]?\\d", fields)
+split_at_spaces <- function(lines, layout, path, options) {
+  field_pattern <- "\\s*(\"[^\"]*\"|\\S+)\\s*"
+  counts <- nchar(gsub(field_pattern, "x", lines, perl = TRUE))
+  # In weather, text without any number may be a footer, and stays one field.
+  is_row <- grepl(if (options$is_series) "(^|\\s)\"?[-+.]?\\d" else "\\S", lines, perl = TRUE)
   width <- if (is.null(layout$column_names)) max(counts[is_row], 0) else length(layout$column_names)
-  is_row <- is_row | counts == width
   uneven <- which(is_row & counts != width)
-  if (length(uneven) == 0) return(replace(lines, is_row, substring(fields[is_row], 2)))
+  if (length(uneven) == 0) {
+    return(replace(lines, is_row, gsub(field_pattern, "\\1\t", lines[is_row], perl = TRUE)))
+  }
   header <- sub("^\\s*\\K#(?= )", " ", layout$header_line, perl = TRUE)
   starts <- find_column_starts(c(header, lines[is_row]))
   if (length(starts) != width) {

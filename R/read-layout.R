@@ -12,7 +12,8 @@
 detect_table_layout <- function(lines, options, annotation_row_count = 0) {
   # DSSAT starts its header with "@", which may stand apart from the first name.
   lines <- sub("^@( +)", "\\1@", join_quoted_lines(lines))
-  sep <- if (is.null(options$sep)) find_separator(lines[!is_comment(lines, options)]) else options$sep
+  sep <- options$sep
+  if (is.null(sep)) sep <- find_separator(lines[!is_comment(lines, options)])
   sample <- sample_lines(lines, sep, options)
   layout <- if (!is.null(sample)) read_header(sample, options)
   if (is.null(layout)) return(NULL)
@@ -24,29 +25,34 @@ detect_table_layout <- function(lines, options, annotation_row_count = 0) {
 # The fields of `lines` and their types, or NULL if there is no row.
 sample_lines <- function(lines, sep, options) {
   rows <- split_lines(lines, sep)
-  cells <- do.call(rbind, lapply(rows, `[`, seq_len(min(max(lengths(rows), 1), max_sniffed_columns))))
-  cell_types <- array(infer_cell_types(cells), c(length(rows), NCOL(cells)))
+  columns <- seq_len(min(max(lengths(rows), 1), max_sniffed_columns))
+  cells <- do.call(rbind, lapply(rows, `[`, columns))
+  cell_types <- array(infer_cell_types(cells), c(length(rows), length(columns)))
   has_value <- rowSums(cell_types != "text", na.rm = TRUE) > 0
-  is_comment <- is_comment(lines, options)
+  # "#" alone may name a column of row numbers.
+  is_comment <- is_comment(lines, options) & (sep == " " | has_value | !cells[, 1] %in% "#")
   data_rows <- find_data_rows(rows, is_comment, has_value)
   if (length(data_rows) == 0) return(NULL)
   width <- length(rows[[data_rows[1]]])
-  extra_field_counts <- lengths(rows) - width
-  # Some services write the header as a comment, and "#" may name a column of row numbers.
-  may_be_header <- !has_value & matches_pattern("^#", cells[, 1]) &
-    (extra_field_counts == 0 | (extra_field_counts == 1 & cells[, 1] == "#"))
-  is_ignored <- is_comment & !may_be_header & !(is.numeric(options$header) & seq_along(rows) %in%
-                                                  options$header)
+  has_width <- lengths(rows) == width | (lengths(rows) == width + 1 & cells[, 1] == "#")
+  is_known <- normalise_column_name(cells) %in% unlist(time_column_aliases) |
+    is_id_column_name(cells)
+  has_known_name <- rowSums(array(is_known, dim(cells))) > 0
+  # Some services write the header as a comment. Two of these three signs tell it from prose.
+  sign_counts <- has_width + has_known_name + matches_pattern("^#\\w", cells[, 1])
+  may_be_header <- sign_counts >= 2 & !has_value & matches_pattern("^#", cells[, 1])
+  if (is.numeric(options$header)) may_be_header <- seq_along(rows) %in% options$header
+  is_ignored <- is_comment & !may_be_header
   rows[is_ignored] <- list(character())
   cells[is_ignored, ] <- cell_types[is_ignored, ] <- NA
-  columns <- seq_len(min(width, max_sniffed_columns))
+  columns <- utils::head(columns, width)
   column_types <- apply(cell_types[data_rows, columns, drop = FALSE], 2, compute_mode)
   list(
     lines = lines, rows = rows, cells = cells[, columns, drop = FALSE], sep = sep, width = width,
     cell_types = cell_types[, columns, drop = FALSE], data_rows = data_rows,
     column_types = replace(column_types, is.na(column_types), "number"),
-    extra_field_counts = lengths(rows) - width,
-    is_comment = is_comment & (sep == " " | !cells[, 1] %in% "#")
+    extra_field_counts = lengths(rows) - width, has_known_name = has_known_name,
+    is_comment = is_comment, is_commented_row = is_comment & has_value & has_width
   )
 }
 
@@ -67,7 +73,7 @@ join_quoted_lines <- function(lines) {
 }
 
 count_character <- function(lines, character) {
-  nchar(lines) - nchar(gsub(character, "", lines, fixed = TRUE))
+  nchar(gsub(sprintf("[^%s]+", character), "", lines, perl = TRUE), "bytes")
 }
 
 split_lines <- function(lines, sep) {
@@ -110,12 +116,16 @@ find_separator <- function(lines) {
   without_decimals <- gsub(" -?\\d+,\\d+(?= |$)", "", lines, perl = TRUE)
   blocks <- data.table::rleid(has_sep)
   has_sep <- blocks %in% blocks[grepl(sep, without_decimals, fixed = TRUE)]
-  get_value_proportions <- function(fields) {
-    vapply(fields, function(x) mean(matches_pattern("^ *[-+.]?\\d", utils::head(x, 20))), 0)
+  get_value_proportions <- function(rows) {
+    vapply(rows, function(x) mean(matches_pattern("^ *[-+.]?\\d", utils::head(x, 20))), 0)
   }
-  delimited_count <- sum(get_value_proportions(strsplit(lines[has_sep], sep, fixed = TRUE)) > 0)
-  spaced_count <- sum(get_value_proportions(strsplit(trimws(lines[!has_sep]), " +")) > 0.5)
-  if (any(has_sep) && delimited_count >= spaced_count) sep else " "
+  words <- strsplit(trimws(lines), "[ \t]+")
+  is_delimited_row <- get_value_proportions(strsplit(lines[has_sep], sep, fixed = TRUE)) > 0
+  is_spaced_row <- get_value_proportions(words[!has_sep]) > 0.5
+  # Rows of numbers may have tabs where their header has spaces.
+  is_mixed <- sep == "\t" && all(get_value_proportions(words[has_sep]) == 1) &&
+    any(lengths(words[!has_sep]) %in% lengths(words[has_sep]))
+  if (any(has_sep) && !is_mixed && sum(is_delimited_row) >= sum(is_spaced_row)) sep else " "
 }
 
 # "number", "time", "text" or NA for each cell.
@@ -211,9 +221,7 @@ find_header <- function(sample, matches, first_row, header) {
   label_counts <- rowSums(matches$is_mismatch)
   has_labels <- label_counts >= sum(matches$is_match[first_row, ]) / 2
   is_candidate <- seq_along(label_counts) < first_row & has_labels
-  is_known <- normalise_column_name(sample$cells) %in% unlist(time_column_aliases) |
-    is_id_column_name(sample$cells)
-  has_known_name <- rowSums(array(is_known, dim(sample$cells))) > 0
+  has_known_name <- sample$has_known_name
   is_evident <- is_candidate & !sample$is_comment & (has_known_name | extra_field_counts == 0)
   candidates <- which(is_candidate & !(sample$is_comment & any(is_evident)))
   if (length(candidates) == 0) {
@@ -251,6 +259,8 @@ count_unit_lines <- function(sample, header_line, is_gene_table) {
     has_name <- nzchar(sample$cells[, 1]) | sample$column_types[1] != "text"
     has_value <- lengths(sample$rows) > 0 & (has_value | has_name)
   }
+  # A row that is commented out is left to the reader of the rows, which reports it.
+  has_value <- (has_value & !sample$is_comment) | sample$is_commented_row
   sum(cumsum(has_value[-seq_len(header_line)]) == 0)
 }
 

@@ -50,9 +50,9 @@ format_cells <- function(cells, decimal_mark) {
   if (any(is_time)) {
     time <- .POSIXct(round(unlist(cells[is_time])), "UTC")
     minutes <- decode_spreadsheet_times(time)
-    is_date <- infer_posixct_type(time[is.na(minutes)]) == "date"
+    date_format <- if (infer_posixct_type(time[is.na(minutes)]) == "date") "%F" else "%F %T"
     time_of_day <- paste0(minutes %/% 60, format(time, ":%M:%S"))
-    text[is_time] <- ifelse(is.na(minutes), format(time, if (is_date) "%F" else "%F %T"), time_of_day)
+    text[is_time] <- ifelse(is.na(minutes), format(time, date_format), time_of_day)
   }
   replace(text, text %in% "", NA)
 }

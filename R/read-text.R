@@ -31,8 +31,10 @@ read_table <- function(file, path, options) {
   annotation_counts <- count_gct_annotation(lines)
   layout <- detect_table_layout(lines, options, annotation_counts[["rows"]])
   if (is.null(layout) || all(is.na(layout$body))) {
-    abort("file", c("{format_values(path)} holds no table with rows of data.", skip_hint))
+    abort("file", "{format_values(path)} holds no table with rows of data. If a title precedes one,
+                   pass the number of its lines as {.arg skip}.")
   }
+  check_unnamed_columns(lines, layout, path, options)
   check_reading_memory(file, path, lines, layout)
   columns <- tryCatch(read_columns(file, path, layout, options), FIT_file_error = function(e) NULL)
   if (is.null(columns) || has_irregular_rows(columns, layout, options)) {
@@ -50,8 +52,6 @@ read_table <- function(file, path, options) {
   attr(data, "has_header") <- !is.null(layout$column_names)
   data
 }
-
-skip_hint <- "If a title precedes the table, pass the number of its lines as {.arg skip}."
 
 # Enough lines to show the layout: 200, or 20 of a very wide table, besides comments. Those that the
 # user's `skip` or `header` puts above the table are emptied.
@@ -131,20 +131,19 @@ read_fields <- function(file, layout, decimal_mark, options) {
   read(is_text)
 }
 
-# Drops empty rows and, below weather, a footer.
+# Drops empty rows, comments and, below weather, a footer.
 drop_non_data_rows <- function(columns, file, path, layout, options) {
-  rows <- which(is_blank(columns[[1]]))
-  for (column in columns[-1]) {
-    if (length(rows) == 0) break
-    rows <- rows[is_blank(column[rows])]
-  }
+  rows <- find_blank_rows(columns[-1], which(is_blank(columns[[1]])))
   if (all(options$is_gene_table, length(rows) > 0, is.numeric(columns[[1]]))) {
     # Among rows without names, one that is NA throughout is a sample.
     lines <- read_data_lines(file, path, layout, options)
+    # rewrite_rows() may have put an empty row first.
     indices <- rows - (length(columns[[1]]) - sum(nzchar(lines)))
     rows <- rows[!grepl("NA", c("", lines[nzchar(lines)])[indices + 1])]
   }
-  rows <- c(rows, if (options$is_series) find_footer(columns))
+  rows <- c(
+    rows, find_comment_rows(columns[[1]], options), if (options$is_series) find_footer(columns)
+  )
   if (length(rows)) lapply(columns, `[`, -rows) else columns
 }
 

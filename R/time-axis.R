@@ -21,16 +21,20 @@ parse_table_times <- function(data, roles, options, is_series) {
   localise_times(times, zone, is_series)
 }
 
-# Applies a column of AM and PM to `naive_time`, if no hour shows a 24-hour clock.
+# Applies a column of AM and PM to `naive_time`, if a PM hour under 12 proves a 12-hour clock.
 apply_meridiem_column <- function(naive_time, data) {
-  is_meridiem <- function(x) {
-    is.character(x) && all(matches_pattern("^[AP]M$", x[spread_indices(length(x), 100)]))
-  }
-  meridiem <- Find(is_meridiem, data)
-  if (is.null(meridiem)) return(naive_time)
+  is_meridiem <- function(x) all(matches_pattern("^[AP]M$", x[spread_indices(length(x), 100)]))
+  meridiem <- Filter(is_meridiem, Filter(is.character, as.list(data)))
+  if (length(meridiem) == 0) return(naive_time)
   hour <- naive_time %% minutes_per_day %/% 60
+  is_pm <- matches_pattern("^P", meridiem[[1]])
   if (!is_within(hour, 1, 12)) return(naive_time)
-  naive_time + 720 * (matches_pattern("^P", meridiem) - (hour == 12))
+  row <- which(!is_pm & hour == 12)[1]
+  if (!is.na(row) && !any(is_pm & hour < 12, na.rm = TRUE)) {
+    abort("time", "Row {row} has hour 12, and AM in column {format_values(names(meridiem)[1])}.
+                   Write its time on a 24-hour clock, and remove that column.")
+  }
+  naive_time + 720 * (is_pm - (hour == 12))
 }
 
 get_role_columns <- function(data, roles) stats::setNames(as.list(data)[roles], names(roles))
@@ -109,6 +113,12 @@ format_time_column <- function(x, number_format = "%.0f") {
   })
 }
 
+# The sprintf() format that restores the leading zeros of a number in the strptime() `format`.
+make_padded_format <- function(format) {
+  width <- if (grepl("^(%[YymdjHMS])+$", format)) nchar(format(as_date_time(0), format)) else 1
+  sprintf("%%0%d.0f", width)
+}
+
 # The parsed times of a column of dates or date-times, of any class.
 parse_date_column <- function(x, column_name, options, default_time_of_day = "0:00") {
   if (inherits(x, "Date")) return(list(naive_time = as.numeric(x) * minutes_per_day, offset = NA))
@@ -120,10 +130,8 @@ parse_date_column <- function(x, column_name, options, default_time_of_day = "0:
   numbers <- as_numeric_if_digits(x)
   times <- if (column_name == "@DATE" && is.numeric(numbers) && all(format == "%y%j")) {
     decode_dssat_dates(numbers)
-  } else if (!is.null(format) && format != "excel") {
-    # A number has lost its leading zeros.
-    width <- if (grepl("^(%[YymdjHMS])+$", format)) nchar(format(as_date_time(0), format)) else 1
-    parse_by_format(format_time_column(x, sprintf("%%0%d.0f", width)), format)
+  } else if (any(format != "excel")) {
+    parse_by_format(format_time_column(x, make_padded_format(format)), format)
   } else if (is.numeric(numbers)) {
     decode_numeric_dates(numbers, c(format, infer_numeric_date_encoding(numbers))[1])
   } else {

@@ -14,7 +14,7 @@ time_column_aliases <- list(
     "time", "datetime", "timestamp", "collectiontime", "samplingtime", "sampletime", "timeofday",
     "hhmm", "hrmn"
   ),
-  date = c("date", "collectiondate", "samplingdate", "sampledate"),
+  date = c("date", "collectiondate", "samplingdate", "sampledate", "yyyymmdd"),
   year = c("year", "yr", "yyyy", "yy", "year4", "\u5e74"),
   month = c("month", "mo", "mon", "mm", "m", "\u6708"),
   day = c("day", "dy", "dd", "d", "\u65e5"),

@@ -95,7 +95,8 @@ infer_time_of_day_encoding <- function(x) {
 is_evident_encoding <- function(x, encoding, count_from_midnight) {
   if (is.na(encoding)) return(FALSE)
   if (!count_from_midnight) {
-    return(startsWith(encoding, "hhmm") || (encoding == "day" && any(x != round(x, 2), na.rm = TRUE)))
+    is_day_fraction <- encoding == "day" && any(x != round(x, 2), na.rm = TRUE)
+    return(is_day_fraction || startsWith(encoding, "hhmm"))
   }
   # 9.3 is 09:30 only if that spaces the times evenly, and 09:18 does not.
   is_even <- function(x) length(unique(round(diff(sort(unique(x))), 6))) <= 1

@@ -27,7 +27,8 @@ decode_spreadsheet_times <- function(x) {
 # Spreadsheets store a date as midnight.
 infer_posixct_type <- function(x) {
   values <- sample_column(x)
-  if (!anyNA(decode_spreadsheet_times(values))) return(if (length(values)) "time_of_day" else "none")
+  if (length(values) == 0) return("none")
+  if (!anyNA(decode_spreadsheet_times(values))) return("time_of_day")
   is_midnight <- function(x) all(format(x, "%R") == "00:00", na.rm = TRUE)
   if (is_midnight(values) && is_midnight(unique(x))) "date" else "datetime"
 }

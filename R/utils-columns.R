@@ -47,7 +47,7 @@ find_column <- function(name, column_names, allow_substring = TRUE) {
   if (length(indices) > 1) {
     abort("column", c(
       "{format_values(name)} matches several columns: {format_values(column_names[indices])}.",
-      if (anyDuplicated(column_names[indices])) "Rename them, or name every column in {.arg header}."
+      if (anyDuplicated(column_names[indices])) "Rename them, or name all columns in {.arg header}."
     ))
   }
   indices

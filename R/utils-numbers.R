@@ -93,3 +93,6 @@ are_whole_numbers <- function(x) is.integer(x) || all(x == floor(x), na.rm = TRU
 compute_distances <- function(values, range) {
   pmax(range[1] - values, values - range[2], 0, na.rm = TRUE)
 }
+
+# The greatest common divisor of positive whole numbers.
+compute_common_divisor <- function(x) Find(function(divisor) all(x %% divisor == 0), min(x):1)

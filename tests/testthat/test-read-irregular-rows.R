@@ -20,10 +20,19 @@ test_that("blank cells that positions do not locate are an error whose advice wo
   expect_equal(load_weather_lines(lines)$data$maxt, c(27, 25.5, 29))
   lines <- c("time a b c", "1000 1 2 3", "1010   4", "1020 1 2 3")
   expect_error(load_weather_lines(lines), "Line 3", class = "FIT_file_error")
+  path <- local_text_file(c("gene s1 s2", "a 1.5 2", "b 3 4", "End of the export"))
+  expect_error(load.expression(path), "Line 4", class = "FIT_file_error")
   lines <- c("Time Temp", "2024-06-13 09:00 21.5", "2024-06-13 10:00 22.5")
   expect_error(load_weather_lines(lines), "`header`", class = "FIT_file_error")
   weather <- load_weather_lines(lines, header = c("date", "time", "Temp"))
   expect_weather(weather, "2024-06-13 09:00", 60, Temp = c(21.5, 22.5))
+})
+
+test_that("rows without a header that each lack a cell are an error whose advice works", {
+  lines <- c("2024-06-13   1.5", "2024-06-14         2.5", "2024-06-15   3.5")
+  expect_error(load_weather_lines(lines), "3 positions.*`header`", class = "FIT_file_error")
+  weather <- load_weather_lines(lines, header = c("date", "wind", "rain"), max.gap = 0)
+  expect_weather(weather, "2024-06-13", 1440, wind = c(1.5, NA, 3.5), rain = c(NA, 2.5, NA))
 })
 
 test_that("columns may start far down the file", {
@@ -42,6 +51,8 @@ test_that("a comment among the rows is skipped and counted", {
   )
   expect_match(messages[1], "Skipped 1 comment .* line 5")
   expect_equal(weather$data$maxt, c(27, 25.5, 29, 22.5))
+  path <- local_text_file(c("sample,time", "#a,2024-06-13 9:00", "b,2024-06-13 10:00"))
+  expect_match(capture_messages(load.attribute(path))[1], "Skipped 1 comment .* line 2")
   rows <- paste0(1:3000 * 10, ",1.5")
   lines <- c("time,wind", append(rows, c("#12345,9", "# a, \"b, c, d"), 1234))
   expect_equal(load_weather_lines(lines)$data$wind, rep(1.5, 3000))

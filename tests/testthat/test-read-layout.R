@@ -163,3 +163,16 @@ test_that("rare formats are read or named", {
     cbind(gA = c(s1 = 5.25, s2 = 6.5, s3 = 7.75))
   )
 })
+
+test_that("a line that starts with # is the header only if it names the columns", {
+  lines <- c("Plot: x", "#,Logged,Temp,Host,End", sprintf("%d,2024-06-13 1%d:00,2.5", 1:2, 1:2))
+  expect_weather(load_weather_lines(lines), "2024-06-13 11:00", 60, Temp = c(2.5, 2.5))
+  path <- local_text_file(c("# made by\tme", "a\t1", "b\t2"))
+  expect_equal(colnames(load.counts(path)), basename(path))
+  expect_equal(colnames(load.counts(local_text_file(c("#OTU\ts1", "a\t1", "b\t2")))), "s1")
+})
+
+test_that("tabs and spaces may be mixed between numbers", {
+  lines <- c("year day maxt mint", "2024\t165\t27\t16", "2024 166\t25 17", "End of the data")
+  expect_weather(load_weather_lines(lines), "2024-06-13", 1440, maxt = c(27, 25), mint = 16:17)
+})

@@ -54,6 +54,7 @@ test_that("files as people save them give the same result", {
     double_carriage_returns = function(x) paste0(x, "\r\r"),
     comments = function(x) c("# Exported: 2024-07-01", x[1:2], "# paused", x[3:4], "!end"),
     repeated_header = function(x) x[c(1, 2, 1, 3, 4)],
+    concatenated_bom = function(x) paste0(c("\ufeff", "", "\ufeff", "", ""), x[c(1, 2, 1, 3, 4)]),
     minus_sign = function(x) sub(",-", ",\u2212", x)
   )
   for (kind in names(clean)) {

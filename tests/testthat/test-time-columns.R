@@ -202,9 +202,10 @@ test_that("Czech AM and PM, a column of AM and PM, and ISO intervals are read", 
   expect_weather(weather, "2024-06-13 09:00", 60, Temp = c(21.5, 22.5, 23))
   expect_equal(weather$zone, 120)
   samples <- data.frame(
-    date = "2024-06-13", time = c("12:30", "9:00", "12:00", "2:00"), half = c("AM", "AM", "PM", "PM")
+    date = "2024-06-13", time = paste0(c(12, 9, 12, 2), ":00"), half = c("AM", "AM", "PM", "PM")
   )
   expect_equal(suppressMessages(convert.attribute(samples))$data$hour, c(0, 9, 12, 14))
+  expect_error(convert.attribute(samples[1:2, ]), "Row 1 .*\"half\"", class = "FIT_time_error")
   expect_weather(
     load_weather_fixture("iso-interval.csv"), "2024-06-13 12:00", 1, GHI = c(13.5, 13.6, 13.7)
   )
@@ -217,4 +218,12 @@ test_that("numbers are times of day only in an encoding that they prove", {
   }
   data <- data.frame(date = "2024-06-13", time = c(9.3, 10.3, 11.3), wind = 1:3)
   expect_weather(follow_advice(convert.weather, data), "2024-06-13 09:18", 60, wind = 1:3)
+})
+
+test_that("an hour that contradicts the date-time is an error whose advice works", {
+  samples <- data.frame(time = c("2024-06-13 09:00", "2024-06-13 13:00"), hour = c(0, 4), age = 1)
+  expect_equal(follow_advice(convert.attribute, samples)$data$times.of.day, c(540, 780))
+  data <- follow_advice(convert.attribute, samples, pattern = "hour")$data
+  expect_equal(data$times.of.day, c(0, 240))
+  expect_equal(data$time, to_epoch_minutes(samples$time))
 })
