@@ -96,8 +96,18 @@ parse_naive_times <- function(columns, column_names, options, is_series) {
   }
   if (!has_time_column) return(times)
   time_of_day <- parse_time_of_day_columns(columns, column_names["time"], is_series, options$format)
+  check_first_day(time_of_day$naive_time, column_names["time"])
   midnight <- floor(times$naive_time / minutes_per_day) * minutes_per_day
   list(naive_time = midnight + time_of_day$naive_time, offset = time_of_day$offset)
+}
+
+# Some programs date every time of day 1900-01-01, which in a spreadsheet is the day after 24:00.
+check_first_day <- function(minutes, column_name) {
+  limits <- compute_range(minutes)
+  if (limits[1] > minutes_per_day && is.finite(limits[1])) {
+    abort("time", "Every time in column {format_values(column_name)} is after 24:00, or is dated
+                   1900-01-01. Write the times from 00:00 to 24:00, each beside its own date.")
+  }
 }
 
 is_datetime_column <- function(x, options) {

@@ -227,3 +227,8 @@ test_that("an hour that contradicts the date-time is an error whose advice works
   expect_equal(data$times.of.day, c(0, 240))
   expect_equal(data$time, to_epoch_minutes(samples$time))
 })
+
+test_that("times that all fall on a spreadsheet's second day are not moved to the next date", {
+  samples <- data.frame(date = "2024-06-13", time = as.POSIXct("1900-01-01 09:30", "UTC"))
+  expect_error(convert.attribute(samples), "1900-01-01", class = "FIT_time_error")
+})
