@@ -33,6 +33,8 @@ mod resample;
 
 mod attributes;
 
+mod qtl;
+
 #[cfg(test)]
 mod fixtures;
 #[cfg(test)]
@@ -67,6 +69,11 @@ pub use model::stimulus::Stimulus;
 pub use model::term::{Term, TermLayout};
 pub use model::weather::Weather;
 pub use progress::{Cancelled, Progress, ProgressHandle};
+pub use qtl::imputation::impute_markers;
+pub use qtl::line_scores::{GeneSamples, SampleDesign};
+pub use qtl::pipeline::{GeneQtl, QtlInput, QtlResult, TermProfile, map_qtl};
+pub use qtl::population::PopulationInput;
+pub use qtl::shared_noise::SharedNoise;
 pub use regression::context::TrainingData;
 pub use regression::gene::{GeneError, Observations};
 pub use regression::surface::prior::SurfacePrior;

@@ -7,6 +7,7 @@ mod intervals;
 mod jobs;
 mod model_files;
 mod prediction;
+mod qtl;
 mod resampling;
 mod slots;
 mod training;
@@ -22,6 +23,7 @@ extendr_module! {
     use jobs;
     use model_files;
     use prediction;
+    use qtl;
     use resampling;
     use slots;
     use training;

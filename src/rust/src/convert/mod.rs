@@ -9,4 +9,5 @@ pub mod gene;
 pub mod intervals;
 pub mod linear_model;
 pub mod matrix;
+pub mod qtl;
 pub mod training_data;
