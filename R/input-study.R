@@ -85,8 +85,13 @@ check_study <- function(study) {
 
 replace_study_weight <- function(study, weight) {
   if (is.null(weight)) return(study)
-  expression <- convert.expression(study$expression, missing = NA, any.scale = TRUE)
-  replace(study, "weight", match_samples(expression, study$attribute, weight)["weight"])
+  matched <- match_samples(get_study_expression(study), study$attribute, weight)
+  replace(study, "weight", matched["weight"])
+}
+
+# The expression of `genes` as from convert.expression(), without the checks that it has passed.
+get_study_expression <- function(study, genes = NULL) {
+  convert.expression(study$expression, genes, missing = NA, any.scale = TRUE)
 }
 
 # The library sizes of `reads`, from convert.counts(), in the order of `attribute`.

@@ -2,7 +2,8 @@
 #'
 #' With `make.recipe(max.factors = 2)`, a gene gets this class of model if it responds to two
 #' factors, each significantly given the other. The two responses add up. The model goes wherever a
-#' [FIT_model] does, whose fields describe the response with the lower p-value.
+#' [FIT_model] does, whose fields describe the response with the lower p-value. Both may be to the
+#' same factor, such as the temperature of the last hour and that of the last day.
 #'
 #' Responses of opposite sign to correlated factors, such as heat and radiation, can mask each
 #' other, so the pair is searched even if neither is significant alone. The model's `p.value` is

@@ -38,8 +38,9 @@
 #' @param samples The rows of `attribute` to show. All by default.
 #' @param night The hours at which the shaded night begins and ends.
 #' @param ... Not used.
-#' @param type With data: `"time"` or `"response"`.
-#' @param env For `type = "response"`, the factor of a [two-factor model][FIT_two_factor_model].
+#' @param type With data: `"time"`, `"response"`, or `"curves"` for the plot without data.
+#' @param env For `type = "response"`, one of [two responses][FIT_two_factor_model]: its factor, or
+#'   its index if both are to the same factor.
 #' @param weight For `type = "response"`, the weights of the training, as for [train()].
 #' @returns A ggplot.
 #' @family plots
@@ -49,13 +50,14 @@
 #' @concept partial residuals
 #' @examples
 #' training <- example.data()
-#' models <- train(training$expression[, 1:2], training$attribute, training$weather)
-#' plot(models[[1]])
-#' plot(models[[1]], training$expression, training$attribute, training$weather, samples = 1:60)
-#' plot(models[[1]], training$expression, training$attribute, training$weather, type = "response")
+#' models <- train(make.study(training$expression, training$attribute, training$weather, genes = 1))
+#' plot(models, 1, type = "curves")
+#' plot(models, 1, samples = 1:60)
+#' plot(models, 1, type = "response")
 #' @export
 plot.FIT_model <- function(x, expression = NULL, attribute = NULL, weather = NULL, samples = NULL,
                            night = c(18, 6), ..., type = "time", env = NULL, weight = NULL) {
+  bind_study_arguments()
   check_choice(type, "type", gene_plot_types)
   if (x@env == "failed") abort("plot", "Gene {format_values(x@gene)} {describe_genes(list(x))}.")
   if (is.null(attribute) && !(is.null(expression) && is.null(weather))) {
@@ -65,16 +67,17 @@ plot.FIT_model <- function(x, expression = NULL, attribute = NULL, weather = NUL
   plot <- if (type == "response") {
     check_data_given(is.null(expression) || is.null(weather))
     plot_response_evidence(select_response(x, env), expression, attribute, weather, weight, samples)
-  } else if (is.null(attribute)) {
+  } else if (is.null(attribute) || type == "curves") {
     plot_curves(get_top_member(x), list_second_models(list(x)))
   } else {
+    if (is_study(expression)) expression <- get_study_expression(expression, x@gene)
     plot_time_course(x, expression, convert.attribute(attribute), weather, samples, night)
   }
   sentence <- paste0("It ", describe_genes(list(x)), ".")
   plot + ggplot2::labs(title = wrap_text(x@gene, 60), subtitle = wrap_text(sentence, 80))
 }
 
-gene_plot_types <- c("time", "response")
+gene_plot_types <- c("time", "response", "curves")
 
 plot_curves <- function(model, second_models) {
   curves <- list("Clock\n(change in expression)" = compute_clock_curves(model))
@@ -85,10 +88,13 @@ plot_curves <- function(model, second_models) {
   }
   responding <- c(if (!get_selected_factors(list(model)) %in% non_factor_envs) model, second_models)
   thresholds <- numeric()
-  for (part in rev(responding)) {
+  labels <- as.character(get_slot_vector(responding, "env"))
+  if (anyDuplicated(labels)) labels <- paste0(labels, c(" (first)", " (second)"))
+  for (index in rev(seq_along(responding))) {
+    part <- responding[[index]]
     titles <- c(
-      sprintf("Response to %s\n(change in expression)", part@env),
-      paste0("Gate", if (length(second_models)) paste(" of", part@env), "\n(proportion open)")
+      sprintf("Response to %s\n(change in expression)", labels[index]),
+      paste0("Gate", if (length(second_models)) paste(" of", labels[index]), "\n(proportion open)")
     )
     thresholds[titles[1]] <- tabulate_models(list(part))$threshold
     factor_grid <- make_factor_grid(part, thresholds[[titles[1]]])

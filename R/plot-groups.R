@@ -5,7 +5,8 @@
 #'
 #' @param x From [compare.groups()], or some of its rows.
 #' @param gene The gene's name. By default the one with the lowest p-value.
-#' @param expression,attribute If given, points show each group's observed mean by age and by hour.
+#' @param expression,attribute With these, or a [study][make.study] in their stead, points show each
+#'   group's observed mean by age and by hour.
 #' @param ... Not used.
 #' @returns A ggplot.
 #' @family plots
@@ -15,6 +16,7 @@
 #' plot(comparison, expression = field$expression, attribute = field$attribute)
 #' @export
 plot.FIT_group_comparison <- function(x, gene = NULL, expression = NULL, attribute = NULL, ...) {
+  bind_study_arguments(c("expression", "attribute"))
   if (is.null(attr(x, "by"))) abort("plot", "{.arg x} needs all columns of {.fn compare.groups}.")
   if (is.null(gene)) gene <- x$gene[order(x$p.value)[1]]
   rows <- x[x$gene == check_string(gene, "gene"), ]
@@ -24,6 +26,7 @@ plot.FIT_group_comparison <- function(x, gene = NULL, expression = NULL, attribu
   }
   curves <- compute_group_curves(rows, attr(x, "ages"))
   curves <- check_plot_data(curves[!is.na(curves$y), ], "the gene has no estimates")
+  if (is_study(expression)) expression <- get_study_expression(expression, gene)
   points <- if (!is.null(expression)) {
     average_by_group(expression, convert.attribute(attribute), gene, attr(x, "by"))
   }

@@ -1,10 +1,12 @@
 #' Plot the factors, thresholds and circadian phases of all genes
 #'
-#' Shows how the models of many genes are distributed. A list of one model is drawn as
-#' [that gene][plot.FIT_model], unless `type` is one of those below.
+#' Shows how the models of many genes are distributed. `plot(models, gene)` draws
+#' [one gene][plot.FIT_model], with its data if the models keep their [study][make.study]. So does a
+#' list of one model, unless `type` is one of those below.
 #'
 #' @param x A list of models: see [FIT_models].
-#' @param ... For a list of one model, the data of [plot.FIT_model()].
+#' @param ... For one gene, the arguments of [plot.FIT_model()].
+#' @param gene A gene's name or index. It may be the second argument, unnamed.
 #' @param type What to show:
 #' * `"factors"`, the default: how many genes respond to each factor;
 #' * `"periods"` and `"thresholds"`: those of the responses, by factor;
@@ -20,22 +22,69 @@
 #' @concept rose diagram
 #' @examples
 #' training <- example.data()
-#' models <- train(training$expression, training$attribute, training$weather)
+#' models <- train(make.study(training$expression, training$attribute, training$weather))
 #' plot(models)
+#' plot(models, "Os12g0189300")
 #' plot(models, annotation = list(chosen = names(models)[1:4]), terms = "chosen")
 #' @export
-plot.FIT_models <- function(x, ..., type = NULL, annotation = NULL, terms = NULL) {
+plot.FIT_models <- function(x, ..., gene = NULL, type = NULL, annotation = NULL, terms = NULL) {
+  if (is.null(gene) && starts_with_gene(...)) {
+    plot_selected <- function(.gene, ...) plot_selected_gene(x, .gene, ..., type = type)
+    return(plot_selected(...))
+  }
   models <- as_flat_model_list(x)
   if (is.null(type) && !is.null(annotation)) type <- "phases"
-  if (length(models) == 1 && all(type %in% gene_plot_types)) {
-    return(plot(models[[1]], ..., type = c(type, "time")[1]))
+  is_single <- length(models) == 1 && !any(type %in% model_list_plot_types)
+  if (!is.null(gene) || is_single) {
+    return(plot_selected_gene(x, if (is.null(gene)) 1 else gene, ..., type = type))
   }
+  plot_model_list(x, ..., type = c(type, "factors")[1], annotation = annotation, terms = terms)
+}
+
+model_list_plot_types <- c("factors", "periods", "thresholds", "phases", "shares")
+
+# Whether the first argument is an unnamed gene, and not the data of a single model.
+starts_with_gene <- function(...) {
+  ...length() > 0 && !nzchar(c(...names(), "")[1]) && is_gene_selector(..1)
+}
+
+is_gene_selector <- function(x) {
+  length(x) == 1 && is.null(dim(x)) && (is.character(x) || is.factor(x) || is.numeric(x))
+}
+
+# Plots the model of `.gene`, a name or an index, with the data in `...` or else the models' study.
+plot_selected_gene <- function(.models, .gene, ..., type) {
+  models <- as_flat_model_list(.models)
+  genes <- get_slot_vector(models, "gene")
+  if (!is_gene_selector(.gene)) abort_invalid_argument(.gene, "gene", "one gene's name or index")
+  gene <- if (is.numeric(.gene)) unique(genes)[.gene][1] else as.character(.gene)
+  if (!gene %in% genes) {
+    if (gene %in% model_list_plot_types) {
+      abort("argument", "Name the argument: {.code type = {format_values(gene)}}.")
+    }
+    abort("gene", "The models have no gene {format_values(.gene)}.")
+  }
+  check_unique_genes(genes[genes == gene], "list of models")
+  model <- models[[match(gene, genes)]]
+  type <- c(type, "time")[1]
+  study <- get_model_study(.models)
+  argument_names <- c(...names(), character(...length()))[seq_len(...length())]
+  if (is.null(study) || any(argument_names %in% c("", "expression", "attribute", "weather"))) {
+    return(plot(model, ..., type = type))
+  }
+  plot(model, study, ..., type = type)
+}
+
+plot_model_list <- function(x, ..., type, annotation, terms) {
+  if (type %in% gene_plot_types) {
+    abort("argument", "The type {format_values(type)} needs a gene: {.code plot(models, gene)}.")
+  }
+  check_choice(type, "type", model_list_plot_types)
   if (...length()) {
     abort("argument", "Many models take a named {.arg type}, {.arg annotation} and {.arg terms}.
-                       To plot a gene with data, choose it, as in {.code plot(models[[1]], ...)}.")
+                       To plot a gene with data, choose it, as in {.code plot(models, gene, ...)}.")
   }
-  types <- c("factors", "periods", "thresholds", "phases", "shares")
-  type <- check_choice(c(type, "factors")[1], "type", types)
+  models <- as_flat_model_list(x)
   if (type == "shares") return(plot_variance_proportions(get_variance_proportions(models)))
   table <- model.table(models)
   plot <- switch(type,

@@ -4,13 +4,17 @@
 band_iteration_count <- 10000
 band_draw_count <- 400
 
-# The model that predicts, with its response to `env` as the first response.
+# The model that predicts, with its response `env` (a factor or an index) as the first.
 select_response <- function(model, env) {
   if (is_ensemble(model)) model <- get_top_member(model)
-  if (is.null(env) || check_choice(env, "env", c(model@env, model$second.env)) == model@env) {
-    return(model)
+  if (is.null(env)) return(model)
+  envs <- c(model@env, model$second.env)
+  index <- if (is.numeric(env)) {
+    check_number(env, "env", min = 1, max = length(envs), whole = TRUE)
+  } else {
+    match(check_choice(env, "env", unique(envs)), envs)
   }
-  swap_responses(model)
+  if (index == 1) model else swap_responses(model)
 }
 
 plot_response_evidence <- function(model, expression, attribute, weather, weight, samples) {

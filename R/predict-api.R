@@ -18,6 +18,8 @@
 #' `predict()` passes anything but FIT models on to [stats::predict()].
 #'
 #' @param models One model or a list: see [FIT_models].
+#' @param attribute The samples' times, ages and genotypes (see [convert.attribute()]), or a
+#'   [study][make.study], which stands for `weather` too. By default the study that `models` keep.
 #' @inheritParams train
 #' @param ... For [stats::predict()].
 #' @returns `predict()`: a list of numeric vectors, with the order and names of `unlist(models)`.
@@ -76,8 +78,8 @@ extrapolated <- function(models, attribute, weather, threads = NULL) {
 
 #' Residual sum of squares of predictions
 #'
-#' @inheritParams predict
 #' @inheritParams train
+#' @inheritParams predict
 #' @returns A list of one sum for each model, over the samples that have both a value and a
 #'   prediction. It has the order and names of `unlist(models)`.
 #' @family prediction

@@ -29,7 +29,7 @@
 #'   models' longest period needs. See [convert.weather()].
 #' @param date Optional: the day of sampling, once or for each sample. A `Date`, or `time %/% 1440`
 #'   if the weather only counts minutes. Each distinct day takes as long as a call without dates.
-#' @param level The probability of the intervals.
+#' @param level The probability of each interval.
 #' @param max.genes The most genes to use. Those that their models explain best are taken.
 #' @returns A data frame of class `FIT_attribute_estimates`, with a row for each sample:
 #'
@@ -91,6 +91,7 @@ as_sample_days <- function(date, sample_count) {
 
 # Samples x genes, for expression that has no sample table to orient it.
 as_unlabelled_expression <- function(expression, genes) {
+  if (is_study(expression)) expression <- get_study_expression(expression)
   if (is.numeric(expression) && is.null(dim(expression))) expression <- t(expression)
   expression <- convert.expression(expression)
   values <- expression$rawdata

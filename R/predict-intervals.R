@@ -17,7 +17,7 @@
 #' first part.
 #'
 #' @inheritParams predict
-#' @param level The coverage probability: the proportion of new values that the intervals contain.
+#' @param level The probability of each interval: the proportion of new values that it contains.
 #' @param weight The new samples' precision weights, on the scale of those in training: see
 #'   [convert.weight()]. By default each sample is as precise as a typical one in training.
 #' @returns A list of three matrices of samples x genes: `fit`, `lower` and `upper`. The bounds are

@@ -12,10 +12,9 @@
 #' @param object One model or a list: see [FIT_models]. For an [ensemble][FIT_ensemble], `confint()`
 #'   describes its leading model. For [two factors][FIT_two_factor_model] it describes the first
 #'   response given the second, and [rank.genes()] has both.
-#' @param expression,attribute,weather,weight The data, as for [train()]. `confint()` needs those of
+#' @param expression,attribute,weather,weight A study or its tables. `confint()` needs those of
 #'   the training. `fitted()` does not use `expression`, which may be `NULL`.
 #' @param parm The names or the indices of the parameters of each model. By default all.
-#' @param level The confidence level.
 #' @param ... Not used.
 #' @inheritParams rank.genes
 #' @returns
@@ -31,19 +30,19 @@
 #' @concept residuals
 #' @examples
 #' field <- example.data()
-#' models <- train(field$expression[, 1:2], field$attribute, field$weather)
-#' model <- models[[1]][[1]]
-#' with(field, confint(model, expression = expression, attribute = attribute, weather = weather))
-#' head(residuals(models, field$expression, field$attribute, field$weather))
+#' models <- train(make.study(field$expression, field$attribute, field$weather, genes = 1:2))
+#' confint(models[1])
+#' head(residuals(models))
 #' @importFrom stats confint
 #' @export
 confint.FIT_models <- function(object, parm, level = 0.95, expression, attribute, weather, ...,
-                               weight = NULL, iterations = 400, threads = NULL) {
+                               weight = NULL, iterations = 400, threads = NULL, verbose = TRUE) {
   check_dots_empty(...)
   bind_study_arguments(models = object)
   check_data_given(missing(expression) || missing(attribute) || missing(weather))
   check_level(level)
   check_iterations(iterations)
+  label <- if (check_flag(verbose, "verbose")) "Estimating intervals"
   models <- unname(as_flat_model_list(object))
   genes <- get_slot_vector(models, "gene")
   check_unique_genes(genes, "list of models")
@@ -52,7 +51,8 @@ confint.FIT_models <- function(object, parm, level = 0.95, expression, attribute
     has_response <- !get_selected_factors(models[rows]) %in% non_factor_envs
     data <- get_training_data(models[rows], expression, attribute, weather, weight, has_response)
     intervals <- run_interval_estimation(
-      models[rows], has_response, data, level, iterations, threads, estimates_coefficients = TRUE
+      models[rows], has_response, data, level, iterations, threads, label,
+      estimates_coefficients = TRUE
     )
     bounds[rows] <- Map(compute_model_bounds, models[rows], seq_along(rows), list(intervals), level)
   }

@@ -4,7 +4,8 @@
 #' model or a list of them.
 #'
 #' @param object,x One model or a list: see [FIT_models].
-#' @param expression Observed log expression, samples x genes, or `NULL`.
+#' @param expression A [study][make.study], which stands for `attribute` and `weather` too. Or the
+#'   observed log expression, samples x genes, or `NULL`.
 #' @inheritParams predict
 #' @param ... For `stats::predict()`, the `threads`. Otherwise not used.
 #' @returns
@@ -119,14 +120,14 @@ glance.FIT_model <- glance.FIT_models
 
 #' @rdname FIT_methods
 #' @export
-augment.FIT_models <- function(x, expression = NULL, attribute, weather, ...) {
+augment.FIT_models <- function(x, expression = NULL, attribute, weather, ..., threads = NULL) {
   bind_study_arguments(models = x)
   check_data_given(missing(attribute))
   attribute <- convert.attribute(attribute)
   pairs <- if (is.null(expression)) {
-    list(predicted = prediction.matrix(x, attribute, weather))
+    list(predicted = prediction.matrix(x, attribute, weather, threads))
   } else {
-    pair_observed_predicted(x, expression, attribute, weather, threads = NULL)
+    pair_observed_predicted(x, expression, attribute, weather, threads)
   }
   sample_count <- nrow(pairs$predicted)
   columns <- c(

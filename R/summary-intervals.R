@@ -64,14 +64,29 @@ run_interval_estimation <- function(models, has_response, data, level, iteration
       config = list(
         level = level, critical_deviance = stats::qchisq(level, 1),
         iteration_count = iterations, keeps_draws = keeps_draws,
-        estimates_coefficients = estimates_coefficients
+        estimates_coefficients = estimates_coefficients,
+        min_gate_open_minutes = data$recipe$gate.open.min
       ),
       threads = resolve_thread_count(threads)
     )
   )))
   matrices <- c(response_measures, "period_range")
   result[matrices] <- lapply(result[matrices], matrix, nrow = length(models), byrow = TRUE)
-  result
+  anchor_intervals(result, models)
+}
+
+# Makes each model's own side, threshold and period the estimates, and extends the `intervals` of
+# the last two to include them. A row that is NA stays so.
+anchor_intervals <- function(intervals, models) {
+  responses <- tabulate_responses(models, get_coef_matrix(models))
+  for (measure in c("threshold", "period")) {
+    bounds <- intervals[[measure]]
+    estimates <- replace(unname(responses[[measure]]), is.na(bounds[, 1]), NA)
+    ends <- c(pmin(bounds[, 2], estimates), pmax(bounds[, 3], estimates))
+    intervals[[measure]][] <- c(estimates, ends)
+  }
+  signs <- get_slot_vector(models, "response.type")
+  replace(intervals, "sign", list(replace(signs, is.na(intervals$sign), NA)))
 }
 
 # The engine's names of the measures that have an interval, named by their columns in a ranking.
@@ -87,12 +102,6 @@ get_recent_readings <- function(aligned, env, minutes) {
   starts <- pmax(ends - ceiling(minutes / aligned$data.step), 0) + 1
   window_counts <- cumsum(tabulate(starts, length(series)) - tabulate(ends + 1, length(series)))
   series[window_counts > 0 & !is.na(series)]
-}
-
-check_level <- function(level) {
-  if (check_number(level, "level", min = 0, max = 1) %in% 0:1) {
-    abort_invalid_argument(level, "level", "a number between 0 and 1")
-  }
 }
 
 check_iterations <- function(iterations) {

@@ -3,8 +3,9 @@
 #' Lists each response that passes a false discovery rate (FDR), from the lowest p-value, like
 #' limma's `topTable()`. The table is ready for a paper's supplement.
 #'
-#' The estimates are posterior medians, so they differ a little from the best-fitting values of
-#' [model.table()]. The intervals are 95% credible intervals. They come from a Metropolis sample of
+#' The `side`, `threshold` and `period` are the model's own, as in [model.table()], and their
+#' intervals include them. `effect` and `variance.explained` are posterior medians. The intervals
+#' are 95% credible intervals. They come from a Metropolis sample of
 #' all the response's parameters, on both sides of the threshold and with and without a gate, under
 #' the gene's mixed model. So they allow for the search, for curved rhythms and trends, and for
 #' correlated noise. The priors are uniform, that of the period on the log scale. A gene's result is
@@ -15,16 +16,18 @@
 #' The width of each measure's interval is calibrated on simulated genes of two real designs, with
 #' curved rhythms and correlated noise.
 #'
-#' The models' `covariates` are adjusted for. A gene with [two factors][FIT_two_factor_model] has a
-#' row for each, estimated given the other. The second's p-value is conditional on the first, and is
-#' adjusted over all tested genes. An effect that differs by genotype is averaged over the samples,
+#' The samples and the `covariates` are those of the training. A gene with
+#' [two responses][FIT_two_factor_model] has a row for each, estimated given the other. The second's
+#' p-value is conditional on the first, and its `fdr` is the higher of that and the gene's.
+#' An effect that differs by genotype is averaged over the samples,
 #' so rank each genotype on its own models where [model.table()]'s `direction` is `"both"`.
 #'
-#' @param models Trained models, one for each gene: see [FIT_models]. Pass all of them, because the
-#'   FDR is over all.
-#' @param expression,attribute,weather,weight The data that they were trained on, as for [train()].
+#' @param models Trained models, one for each gene: see [FIT_models].
+#' @param expression,attribute,weather,weight The [study][make.study] or the tables that they were
+#'   trained on, unless they keep their study. Other data is an error.
 #' @param env The factors whose responses to list. By default all. The FDR is still over all genes.
-#' @param fdr The highest false discovery rate to list.
+#' @param fdr The highest false discovery rate to list. By default the recipe's, which is 0.05. A
+#'   higher one also lists the best candidate of genes whose model has no response.
 #' @param ... Not used.
 #' @param level The probability of each interval.
 #' @param iterations Of the sampler, for each gene. The intervals are calibrated at the default.
@@ -66,18 +69,18 @@
 #' @concept topTable
 #' @examples
 #' field <- example.data()
-#' models <- train(field$expression, field$attribute, field$weather)
-#' ranking <- rank.genes(models, field$expression, field$attribute, field$weather)
+#' models <- train(make.study(field$expression, field$attribute, field$weather))
+#' ranking <- rank.genes(models)
 #' ranking[c("gene", "env", "fdr", "effect", "effect.lower", "effect.upper")]
 #' plot(ranking)
 #' @export
-rank.genes <- function(models, expression, attribute, weather, env = NULL, fdr = 0.05, ...,
+rank.genes <- function(models, expression, attribute, weather, env = NULL, fdr = NULL, ...,
                        weight = NULL, level = 0.95, iterations = 400, threads = NULL,
                        verbose = TRUE) {
   check_dots_empty(...)
   bind_study_arguments(models = models)
   check_data_given(missing(expression) || missing(attribute) || missing(weather))
-  check_number(fdr, "fdr", min = 0, max = 1)
+  if (!is.null(fdr)) check_number(fdr, "fdr", min = 0, max = 1)
   check_level(level)
   check_iterations(iterations)
   label <- if (check_flag(verbose, "verbose")) "Estimating intervals"
@@ -85,8 +88,8 @@ rank.genes <- function(models, expression, attribute, weather, env = NULL, fdr =
   check_ranked_models(models, env)
   gene_count <- length(models)
   models <- c(models, lapply(models[has_second_response(models)], swap_responses))
-  table <- tabulate_responses_with_fdr(models, gene_count)
-  table <- table[which(table$fdr <= fdr & (is.null(env) | table$env %in% env)), ]
+  table <- tabulate_responses_with_fdr(models, gene_count, fdr)
+  table <- table[which(table$fdr <= table$max_fdr & (is.null(env) | table$env %in% env)), ]
   models <- models[table$model_index]
   estimates <- make_missing_estimates(length(models))
   for (rows in if (length(models)) group_models(models, training_call_slots)) {
@@ -116,22 +119,34 @@ check_ranked_models <- function(models, envs) {
 }
 
 # A row for each of `models` that has a factor, with its `model_index`. Those after the first
-# `gene_count` are second responses. They are a family of tests of their own, over all tested genes,
-# and pass only with their gene.
-tabulate_responses_with_fdr <- function(models, gene_count) {
+# `gene_count` are second responses. Training has decided on them, so they have their gene's FDR.
+# `max_fdr` is NULL for that of each model's recipe.
+tabulate_responses_with_fdr <- function(models, gene_count, max_fdr) {
   gene <- get_slot_vector(models, "gene")
   env <- get_slot_vector(models, "env")
   p_values <- get_slot_vector(models, "p.value")
   first <- seq_len(gene_count)
   fdr <- get_fdrs(models[first])
-  second_fdr <- stats::p.adjust(p_values[-first], "BH", sum(!is.na(fdr)))
+  second_fdr <- pmax(fdr[match(gene[-first], gene)], p_values[-first])
   table <- data.frame(
-    model_index = seq_along(models), gene, env, p.value = p_values,
-    fdr = c(fdr, pmax(second_fdr, fdr[match(gene[-first], gene)])),
+    model_index = seq_along(models), gene, env, p.value = p_values, fdr = c(fdr, second_fdr),
+    max_fdr = if (is.null(max_fdr)) get_recipe_fdrs(models) else max_fdr,
     changes.with.age = get_term_matrix(models)[, "ageEnv"],
     tabulate_factor_probabilities(models, env)
   )
   table[!env %in% non_factor_envs, ]
+}
+
+# The `fdr` option of each model's recipe, or the default for a model without one.
+get_recipe_fdrs <- function(models) {
+  fdrs <- rep(test_options$fdr, length(models))
+  for (indices in group_models(models, "recipe")) {
+    recipe <- get_model_recipe(models[[indices[1]]])
+    if (!is.null(recipe) && has_test(recipe)) {
+      fdrs[indices] <- get_method_options(recipe, recipe$fit)$fdr
+    }
+  }
+  fdrs
 }
 
 make_interval_names <- function(measure) paste0(measure, c("", ".lower", ".upper"))
@@ -172,7 +187,7 @@ to_status <- function(is_undetermined, is_at_edge) {
   c("determined", "edge", "undetermined")[1 + pmax(2 * is_undetermined, is_at_edge)]
 }
 
-# `intervals` has a row of median, lower and upper end for each response.
+# `intervals` has a row of estimate, lower and upper end for each response.
 classify_thresholds <- function(intervals, readings) {
   sorted <- sort(readings[readings > min(readings)])
   below <- findInterval(intervals[, 2], sorted, left.open = TRUE) / max(length(sorted), 1)
@@ -182,6 +197,6 @@ classify_thresholds <- function(intervals, readings) {
 
 # `limits` has a row of the shortest and the longest period considered for each response.
 classify_periods <- function(intervals, limits) {
-  limit_counts <- rowSums(intervals[, -1, drop = FALSE] == limits)
+  limit_counts <- (intervals[, 2] <= limits[, 1]) + (intervals[, 3] >= limits[, 2])
   to_status(limit_counts == 2 | intervals[, 3] >= 50 * intervals[, 2], limit_counts == 1)
 }

@@ -196,6 +196,7 @@ get_expression_sds <- function(models, expression) {
   sds <- get_slot_vector(models, "expression.sd")
   if (is.null(expression) || !anyNA(sds)) return(sds)
   genes <- get_slot_vector(models[is.na(sds)], "gene")
+  if (is_study(expression)) expression <- get_study_expression(expression)
   values <- convert.expression(expression, unique(genes))$rawdata
   sums_of_squares <- colSums(centre_columns(values)^2, na.rm = TRUE)
   computed_sds <- sqrt(sums_of_squares / (colSums(!is.na(values)) - 1))

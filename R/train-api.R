@@ -15,7 +15,8 @@
 #' two responses fit a gene almost equally well, they can choose different ones.
 #'
 #' @param expression A [study][make.study], which stands for `attribute` and `weather` too. Or log
-#'   expression, samples x genes: see [convert.expression()].
+#'   expression, samples x genes: see [convert.expression()]. Models that keep a study stand for
+#'   it, with their genes and their recipe.
 #' @param attribute The samples' times, ages and genotypes: see [convert.attribute()].
 #' @param weather The weather before the samples: see [convert.weather()].
 #' @param recipe From [make.recipe()]. By default, its defaults with each of the weather's factors

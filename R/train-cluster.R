@@ -24,7 +24,7 @@
 #' FIT's grid search is cheap, so this saves little time except on grids far finer than the default.
 #' `vignette("paper")` compares its time and its errors with those of the full search.
 #'
-#' @param expression Log expression, samples x genes: see [convert.expression()].
+#' @param expression Log expression, samples x genes (see [convert.expression()]), or a study.
 #' @param quantile The quantile of the correlations that is each gene's preference for being an
 #'   exemplar. A higher one gives more clusters.
 #' @param absolute Whether genes with opposite profiles are alike.
@@ -48,6 +48,7 @@ cluster.genes <- function(expression, quantile = 0.5, absolute = FALSE, max.gene
     threads = resolve_thread_count(threads)
   )
   progress_label <- if (check_flag(verbose, "verbose")) "Clustering"
+  if (is_study(expression)) expression <- get_study_expression(expression)
   values <- convert.expression(expression)$rawdata
   genes <- colnames(values)
   check_gene_names(genes, "expression")

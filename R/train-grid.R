@@ -23,7 +23,9 @@
 #'
 #' Samples with less weather before them than the longest period are left out of training. When the
 #' recipe has no grid, the periods are shortened as far as is needed to keep nine tenths of the
-#' samples, and a message gives the longest.
+#' samples, and a message gives the longest. A study that samples through the day, as in growth
+#' chambers, loses no sample to a period beyond three days: those go only as far as the weather
+#' before every sample does.
 #'
 #' @param weather The weather: see [convert.weather()].
 #' @param envs The factors. All of the weather's by default.
@@ -88,21 +90,32 @@ choose_thresholds <- function(values) {
 # weeks from the age and the season, and it must span that memory several times.
 compute_supported_period <- function(samples, time.step) {
   month_count <- length(unique(samples$time %/% (365.25 / 12 * minutes_per_day) %% 12))
-  has_one_time_of_day <- diff(range(get_minute_of_day(samples))) <= 240
+  has_one_time_of_day <- is_one_time_of_day(get_minute_of_day(samples))
   is_seasonal <- month_count >= 9 || has_one_time_of_day || time.step >= minutes_per_day
   days <- diff(range(samples$time)) %/% (4 * minutes_per_day)
   max(default_periods, if (is_seasonal) min(days * minutes_per_day, max(seasonal_periods)))
 }
 
 # The default grid's longest period, which fits the weather before nine tenths of the samples.
+# Beyond three days it costs no further sample, unless the study is designed for a long memory.
 # `data` is from make_training_data().
 choose_max_period <- function(data) {
   if (!is.null(data$max_period)) return(data$max_period)
   supported_period <- compute_supported_period(data$attribute$data, data$recipe$time.step)
   lookback <- compute_lookback(data$aligned, data$recipe$time.step)
   lookback <- sort(lookback[lookback > 0])
-  min(supported_period, lookback[length(lookback) %/% 10 + 1], na.rm = TRUE)
+  max_period <- min(supported_period, lookback[length(lookback) %/% 10 + 1], na.rm = TRUE)
+  if (is_long_memory_design(data)) return(max_period)
+  min(max_period, lookback[lookback >= max(default_periods)])
 }
+
+# Whether the weather is daily, or most sampling days have one time of day.
+is_long_memory_design <- function(data) {
+  is_single_time <- tapply(data$aligned$clock, data$aligned$day, is_one_time_of_day)
+  data$recipe$time.step >= minutes_per_day || mean(is_single_time) > 0.5
+}
+
+is_one_time_of_day <- function(minutes) diff(range(minutes)) <= 240
 
 get_grid_periods <- function(axes) unlist(lapply(axes, `[[`, "env.period"))
 

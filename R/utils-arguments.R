@@ -10,6 +10,13 @@ check_number <- function(x, name, min = -Inf, max = Inf, whole = FALSE) {
   x
 }
 
+# The probability of an interval.
+check_level <- function(level) {
+  if (check_number(level, "level", min = 0, max = 1) %in% 0:1) {
+    abort_invalid_argument(level, "level", "a number between 0 and 1")
+  }
+}
+
 check_flag <- function(x, name) {
   if (!isTRUE(x) && !isFALSE(x)) abort_invalid_argument(x, name, "TRUE or FALSE")
   x

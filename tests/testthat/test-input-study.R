@@ -61,6 +61,35 @@ test_that("models from a study need no data", {
   expect_error(cross.validate(separate), "training data", class = "FIT_argument_error")
 })
 
+test_that("plot() takes a gene of a list, with the study that it keeps", {
+  get_points <- function(plot) get_layer_data(plot, "Point")
+  expected <- with(test_data, plot(separate$warm4, expression, attribute, weather, 1:30))
+  expect_equal(get_points(plot(models, "warm4", samples = 1:30)), get_points(expected))
+  expect_equal(get_points(plot(unlist(models), gene = 4, samples = 1:30)), get_points(expected))
+  expect_equal(get_points(plot(separate, "warm4", study, 1:30)), get_points(expected))
+  expect_equal(nrow(get_points(plot(models, "warm4", type = "response"))), 2 * 72)
+  expect_equal(
+    get_layer_data(plot(models, 4, type = "curves"), "Line"),
+    get_layer_data(plot(separate, 4), "Line")
+  )
+  expect_error(plot(models, "unknown"), "unknown", class = "FIT_gene_error")
+  expect_error(plot(models[[1]], type = "qq"), "`type` must be one of", class = "FIT_error")
+  expect_error(plot(models, type = "response"), "needs a gene", class = "FIT_argument_error")
+})
+
+test_that("the latent factors are kept with the study, and can be limited", {
+  expect_identical(nrow(latent.factors(unlist(models[2:3]))), 72L)
+  expect_identical(ncol(latent.factors(train(study, make_fast_recipe(latent.factors = FALSE)))), 0L)
+  expect_error(latent.factors(separate), "train\\(study\\)", class = "FIT_argument_error")
+  data <- list(
+    is_included = c(TRUE, FALSE, TRUE), pooled_state = list(test = list(latent_factors = 1:4))
+  )
+  expect_equal(get_latent_factors(data), rbind(c(1, 3), NA, c(2, 4)))
+  get_limit <- function(x) get_max_latent_factor_count(make_fast_recipe(latent.factors = x))
+  expect_identical(vapply(list(TRUE, FALSE, 3), get_limit, 0), c(Inf, 0, 3))
+  expect_error(get_limit(NA), "latent.factors", class = "FIT_argument_error")
+})
+
 test_that("only lists that were trained from a study hold it, and hold it once", {
   count_copies <- function(x) {
     length(grepRaw(writeBin(study$expression[1:4], raw(), endian = "big"), serialize(x, NULL),

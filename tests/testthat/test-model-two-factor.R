@@ -56,8 +56,36 @@ test_that("the plot has a curve for each response", {
 })
 
 test_that("a recipe that cannot search a second response is refused", {
-  expect_error(make.recipe("wind", max.factors = 2), class = "FIT_argument_error")
+  expect_error(make.recipe(character(), max.factors = 2), class = "FIT_argument_error")
   expect_error(make.recipe(envs, optim = "none", max.factors = 2), class = "FIT_argument_error")
   expect_error(make.recipe(envs, fit = "fit.lm", max.factors = 2), class = "FIT_argument_error")
   expect_error(make.recipe(envs, max.factors = 3), class = "FIT_argument_error")
+})
+
+test_that("both responses may be to the same factor", {
+  test_data <- simulate_test_data()
+  first <- make_test_model(params = c(60, 0, 0, 0, 0, -Inf), coefs = c(6, numeric(6), 2, 0))
+  second <- make_test_model(params = c(1440, 0, 0, 0, 0, -Inf), coefs = c(numeric(7), -3, 0))
+  model <- assemble_models(class = "FIT_two_factor_model", lapply(FUN = list, c(
+    replace(get_model_slots(first), "p.value", 1e-9),
+    list(
+      second.env = "temperature", second.response.type = 1, second.params = second@params,
+      second.coefs = c(second.coef.env = -3, second.coef.ageEnv = 0),
+      second.limits = unbounded_limits[, "response"],
+      conditional.p.values = c(temperature = 1e-9, temperature = 1e-6)
+    )
+  )))[[1]]
+  expected <- rowSums(predict_test_data(list(first, second), test_data))
+  expect_equal(predict_test_data(model, test_data)[, 1], expected)
+  expect_identical(read.models(write.models(model, withr::local_tempfile()))[[1]], model)
+  expect_match(summary(model), "temperature in the last 60 min.*temperature in the last 24 hours")
+  expect_length(unique(get_layer_data(plot(model), "Line")$PANEL), 3)
+  expression <- cbind(a = unname(expected) + withr::with_seed(1, rnorm(120, sd = 0.1)))
+  study <- make.study(expression, test_data$attribute, test_data$weather)
+  ranking <- rank.genes(model, study)
+  expect_equal(ranking$period, c(60, 1440))
+  expect_equal(sign(ranking$effect), c(1, -1))
+  points <- get_layer_data(plot(model, study, type = "response", env = 2), "Point")
+  expect_gt(cor(points$y[points$PANEL == 2], predict_test_data(second, test_data)), 0.9)
+  expect_identical(make.recipe("temperature", max.factors = 2)$max.factors, 2)
 })

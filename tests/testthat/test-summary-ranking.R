@@ -82,6 +82,21 @@ test_that("models without an origin are ranked by the FDR over their list", {
   expect_equal(result[c("gene", "effect")], ranking[c("gene", "effect")], tolerance = 0.1)
 })
 
+test_that("the side, the threshold and the period are those of model.table()", {
+  columns <- c("side", "threshold", "period")
+  table <- model.table(models)
+  expect_equal(
+    as.data.frame(ranking)[columns], table[match(ranking$gene, table$gene), columns],
+    ignore_attr = TRUE
+  )
+})
+
+test_that("the default FDR is that of the recipe", {
+  strict <- train_test_data(test_data, opts = list(fit.lasso = list(level = 0, fdr = 0)))
+  expect_equal(nrow(rank_test_data(strict, fdr = NULL)), 0)
+  expect_equal(rank_test_data(strict)$gene, ranking$gene)
+})
+
 test_that("a gene's intervals depend on that gene alone", {
   reversed <- within(test_data, {
     expression <- expression[150:1, ]

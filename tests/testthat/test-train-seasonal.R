@@ -85,3 +85,17 @@ test_that("a round of 24 hours is held out whole, and whole days are not merged"
   expect_identical(count_groups(seq(0, 70, 2)), rep(12L, 3))
   expect_identical(count_groups(seq(12, 60, 24)), rep(1L, 3))
 })
+
+test_that("a study through the day loses no sample to a period beyond three days", {
+  make_data <- function(hours) {
+    time <- c(outer(60 * hours, 1440 * seq(5, 400, 7), `+`))
+    weather <- data.frame(time = seq(0, 402 * 1440, 60))
+    weather$temperature <- 20 + sinpi(weather$time / 5000)
+    expression <- cbind(gene = sinpi(time / 777))
+    make_training_data(expression, make_numeric_time_samples(time), weather, NULL, NULL)
+  }
+  chambers <- make_data(c(0, 6, 12, 18))
+  expect_equal(choose_max_period(chambers), 5 * 1440)
+  expect_true(all(prepare_training_data(chambers)$is_included))
+  expect_equal(choose_max_period(make_data(12)), 40.5 * 1440)
+})
