@@ -8,7 +8,7 @@
 # Returns the models that stood for the study, or NULL.
 bind_study_arguments <- function(tables = c("expression", "attribute", "weather"), models = NULL) {
   frame <- parent.frame()
-  is_given <- function(name) !eval(call("missing", as.name(name)), frame) && !is.null(frame[[name]])
+  is_given <- function(name) !is_missing_argument(name, frame) && !is.null(frame[[name]])
   source <- if (is_given(tables[1])) frame[[tables[1]]]
   is_models <- inherits(source, c("FIT_models", model_classes))
   if (is_models || is_study(source)) {
@@ -17,13 +17,27 @@ bind_study_arguments <- function(tables = c("expression", "attribute", "weather"
     shift_positional_arguments(sys.function(-1), call, frame, tables)
   } else {
     study <- get_model_study(models)
-    if (is.null(study) || any(vapply(tables, is_given, NA))) return(NULL)
+    if (is.null(study) || any(vapply(tables, is_given, NA))) {
+      check_required_tables(sys.function(-1), frame, setdiff(tables, "weather"), models)
+      return(NULL)
+    }
   }
   values <- list(
     expression = study, attribute = study$attribute, weather = study$weather, weight = NULL
   )
   list2env(values[tables], frame)
   if (is_models) source
+}
+
+is_missing_argument <- function(name, frame) eval(call("missing", as.name(name)), frame)
+
+# Of `tables`, those formals of `fn` that have no default must be given in `frame`.
+check_required_tables <- function(fn, frame, tables, models) {
+  is_required <- vapply(formals(fn)[tables], is.name, NA)
+  absent <- Filter(function(name) is_missing_argument(name, frame), tables[is_required])
+  if (length(absent) == 0) return()
+  check_data_given(!is.null(models) && is.null(get_model_study(models)))
+  abort("argument", "{.arg {absent}} {?is/are} missing. Pass all the tables, or a study.")
 }
 
 # Rebinds the positional arguments of `call` in `frame`, as if `fn` had only the first of `tables`.
@@ -39,7 +53,7 @@ shift_positional_arguments <- function(fn, call, frame, tables) {
   if (anyNA(targets)) {
     abort("argument", "There are too many unnamed arguments: a study stands for {.arg {tables}}.")
   }
-  is_given <- !vapply(sources, function(name) eval(call("missing", as.name(name)), frame), NA)
+  is_given <- !vapply(sources, is_missing_argument, NA, frame)
   values <- mget(sources[is_given], frame)
   list2env(stats::setNames(values, targets[is_given]), frame)
 }
@@ -56,8 +70,7 @@ check_data_given <- function(is_missing) if (is_missing) abort_missing_data()
 
 abort_missing_data <- function() {
   abort("argument", c(
-    "These models do not keep their training data. Pass a study, or the arguments
-     {.arg expression}, {.arg attribute} and {.arg weather}.",
+    "These models do not keep their training data. Pass a study, or its separate tables.",
     "Only a list of models from {.code train(study)} keeps it, and so does {.code models[genes]}."
   ))
 }

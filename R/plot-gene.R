@@ -33,15 +33,20 @@
 #'
 #' A gene whose model has no response gets the posterior mean curve of its best factor.
 #'
+#' @section Diagnostics:
+#' `type = "diagnostics"` needs the training data. It draws the residuals against the fitted values,
+#' against normal quantiles and against time, and their autocorrelation.
+#'
 #' @param x A [FIT_model], or a list of one, such as `models[["gene"]]`.
 #' @inheritParams FIT_methods
 #' @param samples The rows of `attribute` to show. All by default.
 #' @param night The hours at which the shaded night begins and ends.
 #' @param ... Not used.
-#' @param type With data: `"time"`, `"response"`, or `"curves"` for the plot without data.
+#' @param type With data: `"time"`, `"response"`, `"diagnostics"`, or `"curves"` for the plot
+#'   without data.
 #' @param env For `type = "response"`, one of [two responses][FIT_two_factor_model]: its factor, or
 #'   its index if both are to the same factor.
-#' @param weight For `type = "response"`, the weights of the training, as for [train()].
+#' @param weight For `"response"` and `"diagnostics"`, the weights of the training.
 #' @returns A ggplot.
 #' @family plots
 #' @concept circadian rhythm
@@ -54,18 +59,18 @@
 #' plot(models, 1, type = "curves")
 #' plot(models, 1, samples = 1:60)
 #' plot(models, 1, type = "response")
+#' plot(models, 1, type = "diagnostics")
 #' @export
 plot.FIT_model <- function(x, expression = NULL, attribute = NULL, weather = NULL, samples = NULL,
                            night = c(18, 6), ..., type = "time", env = NULL, weight = NULL) {
   bind_study_arguments()
   check_choice(type, "type", gene_plot_types)
   if (x@env == "failed") abort("plot", "Gene {format_values(x@gene)} {describe_genes(list(x))}.")
-  if (is.null(attribute) && !(is.null(expression) && is.null(weather))) {
-    abort("argument", "A plot with data takes {.arg expression}, {.arg attribute} and
-                       {.arg weather}, in that order. {.arg expression} may be NULL.")
+  check_plot_tables(expression, attribute, weather)
+  if (type == "diagnostics") {
+    return(plot_gene_diagnostics(x, get_training_data(x, expression, attribute, weather, weight)))
   }
   plot <- if (type == "response") {
-    check_data_given(is.null(expression) || is.null(weather))
     plot_response_evidence(select_response(x, env), expression, attribute, weather, weight, samples)
   } else if (is.null(attribute) || type == "curves") {
     plot_curves(get_top_member(x), list_second_models(list(x)))
@@ -77,7 +82,14 @@ plot.FIT_model <- function(x, expression = NULL, attribute = NULL, weather = NUL
   plot + ggplot2::labs(title = wrap_text(x@gene, 60), subtitle = wrap_text(sentence, 80))
 }
 
-gene_plot_types <- c("time", "response", "curves")
+check_plot_tables <- function(expression, attribute, weather) {
+  if (is.null(attribute) && !(is.null(expression) && is.null(weather))) {
+    abort("argument", "A plot with data takes a study, or {.arg expression}, {.arg attribute} and
+                       {.arg weather}, in that order. {.arg expression} may be NULL.")
+  }
+}
+
+gene_plot_types <- c("time", "response", "curves", "diagnostics")
 
 plot_curves <- function(model, second_models) {
   curves <- list("Clock\n(change in expression)" = compute_clock_curves(model))

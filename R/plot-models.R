@@ -5,14 +5,16 @@
 #' list of one model, unless `type` is one of those below.
 #'
 #' @param x A list of models: see [FIT_models].
-#' @param ... For one gene, the arguments of [plot.FIT_model()].
+#' @param ... For one gene, the arguments of [plot.FIT_model()]. For `"diagnostics"`, the data.
 #' @param gene A gene's name or index. It may be the second argument, unnamed.
 #' @param type What to show:
 #' * `"factors"`, the default: how many genes respond to each factor;
 #' * `"periods"` and `"thresholds"`: those of the responses, by factor;
 #' * `"phases"`: the clock phases, round the day. It is the default with an `annotation`;
 #' * `"shares"`: each factor's proportion of the variance in [ensembles][FIT_ensemble]. The other
-#'   types show their leading models.
+#'   types show their leading models;
+#' * `"diagnostics"`: the p-values, the share of zero counts, and the [latent.factors()] against the
+#'   library size and the covariates. It needs the training data.
 #' @param annotation As for [annotation.tests()]. The phases of each term's genes are drawn over
 #'   those of all other genes.
 #' @param terms The annotation's terms to draw. By default the six with the lowest phase p-values.
@@ -76,10 +78,13 @@ plot_selected_gene <- function(.models, .gene, ..., type) {
 }
 
 plot_model_list <- function(x, ..., type, annotation, terms) {
+  if (check_string(type, "type") == "diagnostics") {
+    return(plot_study_diagnostics(x, get_diagnostic_data(x, ...)))
+  }
   if (type %in% gene_plot_types) {
     abort("argument", "The type {format_values(type)} needs a gene: {.code plot(models, gene)}.")
   }
-  check_choice(type, "type", model_list_plot_types)
+  check_choice(type, "type", c(model_list_plot_types, "diagnostics"))
   if (...length()) {
     abort("argument", "Many models take a named {.arg type}, {.arg annotation} and {.arg terms}.
                        To plot a gene with data, choose it, as in {.code plot(models, gene, ...)}.")
@@ -96,6 +101,12 @@ plot_model_list <- function(x, ..., type, annotation, terms) {
   )
   has_ensembles <- any(startsWith(names(table), make_proportion_names("")))
   plot + ggplot2::labs(subtitle = if (has_ensembles) "In the ensembles' leading models")
+}
+
+get_diagnostic_data <- function(models, expression = NULL, attribute = NULL, weather = NULL, ...,
+                                weight = NULL) {
+  check_dots_empty(...)
+  get_training_data(models, expression, attribute, weather, weight)
 }
 
 plot_variance_proportions <- function(proportions) {

@@ -15,7 +15,8 @@ evaluate_models <- function(models, attribute, weather, type, threads) {
   # A model that was stored without the slot has NA for both of its values.
   alignments <- lapply(groups, function(indices) c(models[[indices[1]]]$alignment, NA, NA)[1:2])
   row_shifts <- vapply(alignments, function(alignment) as.double(alignment[[2]]), 0)
-  weather <- if (length(envs)) as_weather(weather, envs) else if (!missing(weather)) weather
+  if (missing(weather)) weather <- NULL
+  if (length(envs)) weather <- as_weather(weather, envs)
   aligned_by_group <- map_unique(row_shifts, function(row_shifts) {
     lapply(row_shifts, function(row_shift) {
       if (length(envs) == 0) return(make_empty_alignment(attribute, weather))

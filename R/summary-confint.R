@@ -39,7 +39,7 @@ confint.FIT_models <- function(object, parm, level = 0.95, expression, attribute
                                weight = NULL, iterations = 400, threads = NULL, verbose = TRUE) {
   check_dots_empty(...)
   bind_study_arguments(models = object)
-  check_data_given(missing(expression) || missing(attribute) || missing(weather))
+  check_data_given(missing(weather))
   check_level(level)
   check_iterations(iterations)
   label <- if (check_flag(verbose, "verbose")) "Estimating intervals"
@@ -107,7 +107,7 @@ select_parameters <- function(bounds, parm) {
 fitted.FIT_models <- function(object, expression = NULL, attribute, weather, ..., threads = NULL) {
   check_dots_empty(...)
   bind_study_arguments(models = object)
-  check_data_given(missing(attribute) || missing(weather))
+  check_data_given(missing(weather))
   simplify_for_model(prediction.matrix(object, attribute, weather, threads), object)
 }
 
@@ -121,7 +121,7 @@ fitted.FIT_model <- fitted.FIT_models
 residuals.FIT_models <- function(object, expression, attribute, weather, ..., threads = NULL) {
   check_dots_empty(...)
   bind_study_arguments(models = object)
-  check_data_given(missing(expression) || missing(attribute) || missing(weather))
+  check_data_given(missing(weather))
   pairs <- pair_observed_predicted(object, expression, attribute, weather, threads)
   simplify_for_model(-(pairs$predicted - unname(pairs$observed)), object)
 }

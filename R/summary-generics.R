@@ -122,7 +122,6 @@ glance.FIT_model <- glance.FIT_models
 #' @export
 augment.FIT_models <- function(x, expression = NULL, attribute, weather, ..., threads = NULL) {
   bind_study_arguments(models = x)
-  check_data_given(missing(attribute))
   attribute <- convert.attribute(attribute)
   pairs <- if (is.null(expression)) {
     list(predicted = prediction.matrix(x, attribute, weather, threads))

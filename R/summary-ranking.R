@@ -79,7 +79,7 @@ rank.genes <- function(models, expression, attribute, weather, env = NULL, fdr =
                        verbose = TRUE) {
   check_dots_empty(...)
   bind_study_arguments(models = models)
-  check_data_given(missing(expression) || missing(attribute) || missing(weather))
+  check_data_given(missing(weather))
   if (!is.null(fdr)) check_number(fdr, "fdr", min = 0, max = 1)
   check_level(level)
   check_iterations(iterations)

@@ -64,7 +64,6 @@ check.samples <- function(models, expression, attribute, weather, ..., library.s
                           max.genes = 2000, threads = NULL) {
   check_dots_empty(...)
   bind_study_arguments(models = models)
-  check_data_given(missing(expression) || missing(attribute))
   check_number(time.tolerance, "time.tolerance", min = 0)
   if (!is.null(age.tolerance)) check_number(age.tolerance, "age.tolerance", min = 0)
   attribute <- convert.attribute(attribute)

@@ -30,20 +30,27 @@
 
 \method{glance}{FIT_model}(x, ...)
 
-\method{augment}{FIT_models}(x, expression = NULL, attribute, weather, ...)
+\method{augment}{FIT_models}(x, expression = NULL, attribute, weather, ..., threads = NULL)
 
-\method{augment}{FIT_model}(x, expression = NULL, attribute, weather, ...)
+\method{augment}{FIT_model}(x, expression = NULL, attribute, weather, ..., threads = NULL)
 }
 \arguments{
 \item{object, x}{One model or a list: see \link{FIT_models}.}
 
 \item{...}{For \code{stats::predict()}, the \code{threads}. Otherwise not used.}
 
-\item{expression}{Observed log expression, samples x genes, or \code{NULL}.}
+\item{expression}{A \link[=make.study]{study}, which stands for \code{attribute} and \code{weather} too. Or the
+observed log expression, samples x genes, or \code{NULL}.}
 
-\item{attribute}{The samples' times, ages and genotypes: see \code{\link[=convert.attribute]{convert.attribute()}}.}
+\item{attribute}{The samples' times, ages and genotypes (see \code{\link[=convert.attribute]{convert.attribute()}}), or a
+\link[=make.study]{study}, which stands for \code{weather} too. By default the study that \code{models} keep.}
 
 \item{weather}{The weather before the samples: see \code{\link[=convert.weather]{convert.weather()}}.}
+
+\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
+up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
+\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
+With \code{BPPARAM} it is the number for each worker, and 1 by default.}
 }
 \value{
 \itemize{

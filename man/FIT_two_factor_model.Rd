@@ -8,7 +8,8 @@
 \description{
 With \code{make.recipe(max.factors = 2)}, a gene gets this class of model if it responds to two
 factors, each significantly given the other. The two responses add up. The model goes wherever a
-\link{FIT_model} does, whose fields describe the response with the lower p-value.
+\link{FIT_model} does, whose fields describe the response with the lower p-value. Both may be to the
+same factor, such as the temperature of the last hour and that of the last day.
 }
 \details{
 Responses of opposite sign to correlated factors, such as heat and radiation, can mask each

@@ -22,7 +22,8 @@ check.samples(
 \item{models}{One model or a list: see \link{FIT_models}.}
 
 \item{expression}{A \link[=make.study]{study}, which stands for \code{attribute} and \code{weather} too. Or log
-expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}.}
+expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}. Models that keep a study stand for
+it, with their genes and their recipe.}
 
 \item{attribute}{The samples' times, ages and genotypes: see \code{\link[=convert.attribute]{convert.attribute()}}.}
 

@@ -14,7 +14,7 @@ cluster.genes(
 )
 }
 \arguments{
-\item{expression}{Log expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}.}
+\item{expression}{Log expression, samples x genes (see \code{\link[=convert.expression]{convert.expression()}}), or a study.}
 
 \item{quantile}{The quantile of the correlations that is each gene's preference for being an
 exemplar. A higher one gives more clusters.}

@@ -19,7 +19,8 @@
   ...,
   weight = NULL,
   iterations = 400,
-  threads = NULL
+  threads = NULL,
+  verbose = TRUE
 )
 
 \method{confint}{FIT_model}(
@@ -32,7 +33,8 @@
   ...,
   weight = NULL,
   iterations = 400,
-  threads = NULL
+  threads = NULL,
+  verbose = TRUE
 )
 
 \method{fitted}{FIT_models}(object, expression = NULL, attribute, weather, ..., threads = NULL)
@@ -50,9 +52,9 @@ response given the second, and \code{\link[=rank.genes]{rank.genes()}} has both.
 
 \item{parm}{The names or the indices of the parameters of each model. By default all.}
 
-\item{level}{The confidence level.}
+\item{level}{The probability of each interval.}
 
-\item{expression, attribute, weather, weight}{The data, as for \code{\link[=train]{train()}}. \code{confint()} needs those of
+\item{expression, attribute, weather, weight}{A study or its tables. \code{confint()} needs those of
 the training. \code{fitted()} does not use \code{expression}, which may be \code{NULL}.}
 
 \item{...}{Not used.}
@@ -64,6 +66,8 @@ Thousands find more of the responses that fit, which gives wider, conservative i
 up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
 \code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
 With \code{BPPARAM} it is the number for each worker, and 1 by default.}
+
+\item{verbose}{Whether a long run shows a progress bar.}
 }
 \value{
 \itemize{
@@ -88,10 +92,9 @@ its coefficient, whose scale depends on the threshold and the steepness.
 }
 \examples{
 field <- example.data()
-models <- train(field$expression[, 1:2], field$attribute, field$weather)
-model <- models[[1]][[1]]
-with(field, confint(model, expression = expression, attribute = attribute, weather = weather))
-head(residuals(models, field$expression, field$attribute, field$weather))
+models <- train(make.study(field$expression, field$attribute, field$weather, genes = 1:2))
+confint(models[1])
+head(residuals(models))
 }
 \seealso{
 Other results: 

@@ -29,7 +29,7 @@ models' longest period needs. See \code{\link[=convert.weather]{convert.weather(
 \item{date}{Optional: the day of sampling, once or for each sample. A \code{Date}, or \code{time \%/\% 1440}
 if the weather only counts minutes. Each distinct day takes as long as a call without dates.}
 
-\item{level}{The probability of the intervals.}
+\item{level}{The probability of each interval.}
 
 \item{max.genes}{The most genes to use. Those that their models explain best are taken.}
 

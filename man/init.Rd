@@ -32,7 +32,8 @@ fit.models(
 }
 \arguments{
 \item{expression}{A \link[=make.study]{study}, which stands for \code{attribute} and \code{weather} too. Or log
-expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}.}
+expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}. Models that keep a study stand for
+it, with their genes and their recipe.}
 
 \item{weight}{Precision weights for the expression: see \code{\link[=convert.weight]{convert.weight()}}. \code{NULL} for none.}
 

@@ -42,7 +42,9 @@ if it explains more than a yearly cycle does, which takes years with different w
 
 Samples with less weather before them than the longest period are left out of training. When the
 recipe has no grid, the periods are shortened as far as is needed to keep nine tenths of the
-samples, and a message gives the longest.
+samples, and a message gives the longest. A study that samples through the day, as in growth
+chambers, loses no sample to a period beyond three days: those go only as far as the weather
+before every sample does.
 }
 \examples{
 grid <- make.grid(example.data()$weather, "temperature")

@@ -11,7 +11,8 @@
 
 \item{gene}{The gene's name. By default the one with the lowest p-value.}
 
-\item{expression, attribute}{If given, points show each group's observed mean by age and by hour.}
+\item{expression, attribute}{With these, or a \link[=make.study]{study} in their stead, points show each
+group's observed mean by age and by hour.}
 
 \item{...}{Not used.}
 }

@@ -20,9 +20,11 @@
 \arguments{
 \item{x}{A \link{FIT_model}, or a list of one, such as \code{models[["gene"]]}.}
 
-\item{expression}{Observed log expression, samples x genes, or \code{NULL}.}
+\item{expression}{A \link[=make.study]{study}, which stands for \code{attribute} and \code{weather} too. Or the
+observed log expression, samples x genes, or \code{NULL}.}
 
-\item{attribute}{The samples' times, ages and genotypes: see \code{\link[=convert.attribute]{convert.attribute()}}.}
+\item{attribute}{The samples' times, ages and genotypes (see \code{\link[=convert.attribute]{convert.attribute()}}), or a
+\link[=make.study]{study}, which stands for \code{weather} too. By default the study that \code{models} keep.}
 
 \item{weather}{The weather before the samples: see \code{\link[=convert.weather]{convert.weather()}}.}
 
@@ -32,11 +34,13 @@
 
 \item{...}{Not used.}
 
-\item{type}{With data: \code{"time"} or \code{"response"}.}
+\item{type}{With data: \code{"time"}, \code{"response"}, \code{"diagnostics"}, or \code{"curves"} for the plot
+without data.}
 
-\item{env}{For \code{type = "response"}, the factor of a \link[=FIT_two_factor_model]{two-factor model}.}
+\item{env}{For \code{type = "response"}, one of \link[=FIT_two_factor_model]{two responses}: its factor, or
+its index if both are to the same factor.}
 
-\item{weight}{For \code{type = "response"}, the weights of the training, as for \code{\link[=train]{train()}}.}
+\item{weight}{For \code{"response"} and \code{"diagnostics"}, the weights of the training.}
 }
 \value{
 A ggplot.
@@ -80,12 +84,19 @@ term.
 A gene whose model has no response gets the posterior mean curve of its best factor.
 }
 
+\section{Diagnostics}{
+
+\code{type = "diagnostics"} needs the training data. It draws the residuals against the fitted values,
+against normal quantiles and against time, and their autocorrelation.
+}
+
 \examples{
 training <- example.data()
-models <- train(training$expression[, 1:2], training$attribute, training$weather)
-plot(models[[1]])
-plot(models[[1]], training$expression, training$attribute, training$weather, samples = 1:60)
-plot(models[[1]], training$expression, training$attribute, training$weather, type = "response")
+models <- train(make.study(training$expression, training$attribute, training$weather, genes = 1))
+plot(models, 1, type = "curves")
+plot(models, 1, samples = 1:60)
+plot(models, 1, type = "response")
+plot(models, 1, type = "diagnostics")
 }
 \seealso{
 Other plots: 

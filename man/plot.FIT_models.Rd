@@ -4,12 +4,14 @@
 \alias{plot.FIT_models}
 \title{Plot the factors, thresholds and circadian phases of all genes}
 \usage{
-\method{plot}{FIT_models}(x, ..., type = NULL, annotation = NULL, terms = NULL)
+\method{plot}{FIT_models}(x, ..., gene = NULL, type = NULL, annotation = NULL, terms = NULL)
 }
 \arguments{
 \item{x}{A list of models: see \link{FIT_models}.}
 
-\item{...}{For a list of one model, the data of \code{\link[=plot.FIT_model]{plot.FIT_model()}}.}
+\item{...}{For one gene, the arguments of \code{\link[=plot.FIT_model]{plot.FIT_model()}}. For \code{"diagnostics"}, the data.}
+
+\item{gene}{A gene's name or index. It may be the second argument, unnamed.}
 
 \item{type}{What to show:
 \itemize{
@@ -17,7 +19,9 @@
 \item \code{"periods"} and \code{"thresholds"}: those of the responses, by factor;
 \item \code{"phases"}: the clock phases, round the day. It is the default with an \code{annotation};
 \item \code{"shares"}: each factor's proportion of the variance in \link[=FIT_ensemble]{ensembles}. The other
-types show their leading models.
+types show their leading models;
+\item \code{"diagnostics"}: the p-values, the share of zero counts, and the \code{\link[=latent.factors]{latent.factors()}} against the
+library size and the covariates. It needs the training data.
 }}
 
 \item{annotation}{As for \code{\link[=annotation.tests]{annotation.tests()}}. The phases of each term's genes are drawn over
@@ -29,13 +33,15 @@ those of all other genes.}
 A ggplot.
 }
 \description{
-Shows how the models of many genes are distributed. A list of one model is drawn as
-\link[=plot.FIT_model]{that gene}, unless \code{type} is one of those below.
+Shows how the models of many genes are distributed. \code{plot(models, gene)} draws
+\link[=plot.FIT_model]{one gene}, with its data if the models keep their \link[=make.study]{study}. So does a
+list of one model, unless \code{type} is one of those below.
 }
 \examples{
 training <- example.data()
-models <- train(training$expression, training$attribute, training$weather)
+models <- train(make.study(training$expression, training$attribute, training$weather))
 plot(models)
+plot(models, "Os12g0189300")
 plot(models, annotation = list(chosen = names(models)[1:4]), terms = "chosen")
 }
 \seealso{

@@ -15,7 +15,8 @@ extrapolated(models, attribute, weather, threads = NULL)
 \arguments{
 \item{models}{One model or a list: see \link{FIT_models}.}
 
-\item{attribute}{The samples' times, ages and genotypes: see \code{\link[=convert.attribute]{convert.attribute()}}.}
+\item{attribute}{The samples' times, ages and genotypes (see \code{\link[=convert.attribute]{convert.attribute()}}), or a
+\link[=make.study]{study}, which stands for \code{weather} too. By default the study that \code{models} keep.}
 
 \item{weather}{The weather before the samples: see \code{\link[=convert.weather]{convert.weather()}}.}
 

@@ -16,11 +16,12 @@ prediction.intervals(
 \arguments{
 \item{models}{One model or a list: see \link{FIT_models}.}
 
-\item{attribute}{The samples' times, ages and genotypes: see \code{\link[=convert.attribute]{convert.attribute()}}.}
+\item{attribute}{The samples' times, ages and genotypes (see \code{\link[=convert.attribute]{convert.attribute()}}), or a
+\link[=make.study]{study}, which stands for \code{weather} too. By default the study that \code{models} keep.}
 
 \item{weather}{The weather before the samples: see \code{\link[=convert.weather]{convert.weather()}}.}
 
-\item{level}{The coverage probability: the proportion of new values that the intervals contain.}
+\item{level}{The probability of each interval: the proportion of new values that it contains.}
 
 \item{weight}{The new samples' precision weights, on the scale of those in training: see
 \code{\link[=convert.weight]{convert.weight()}}. By default each sample is as precise as a typical one in training.}

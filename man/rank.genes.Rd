@@ -10,7 +10,7 @@ rank.genes(
   attribute,
   weather,
   env = NULL,
-  fdr = 0.05,
+  fdr = NULL,
   ...,
   weight = NULL,
   level = 0.95,
@@ -20,14 +20,15 @@ rank.genes(
 )
 }
 \arguments{
-\item{models}{Trained models, one for each gene: see \link{FIT_models}. Pass all of them, because the
-FDR is over all.}
+\item{models}{Trained models, one for each gene: see \link{FIT_models}.}
 
-\item{expression, attribute, weather, weight}{The data that they were trained on, as for \code{\link[=train]{train()}}.}
+\item{expression, attribute, weather, weight}{The \link[=make.study]{study} or the tables that they were
+trained on, unless they keep their study. Other data is an error.}
 
 \item{env}{The factors whose responses to list. By default all. The FDR is still over all genes.}
 
-\item{fdr}{The highest false discovery rate to list.}
+\item{fdr}{The highest false discovery rate to list. By default the recipe's, which is 0.05. A
+higher one also lists the best candidate of genes whose model has no response.}
 
 \item{...}{Not used.}
 
@@ -77,8 +78,9 @@ Lists each response that passes a false discovery rate (FDR), from the lowest p-
 limma's \code{topTable()}. The table is ready for a paper's supplement.
 }
 \details{
-The estimates are posterior medians, so they differ a little from the best-fitting values of
-\code{\link[=model.table]{model.table()}}. The intervals are 95\% credible intervals. They come from a Metropolis sample of
+The \code{side}, \code{threshold} and \code{period} are the model's own, as in \code{\link[=model.table]{model.table()}}, and their
+intervals include them. \code{effect} and \code{variance.explained} are posterior medians. The intervals
+are 95\% credible intervals. They come from a Metropolis sample of
 all the response's parameters, on both sides of the threshold and with and without a gate, under
 the gene's mixed model. So they allow for the search, for curved rhythms and trends, and for
 correlated noise. The priors are uniform, that of the period on the log scale. A gene's result is
@@ -89,15 +91,16 @@ selection by \code{fdr}, so the effect of a gene that barely passes is likely to
 The width of each measure's interval is calibrated on simulated genes of two real designs, with
 curved rhythms and correlated noise.
 
-The models' \code{covariates} are adjusted for. A gene with \link[=FIT_two_factor_model]{two factors} has a
-row for each, estimated given the other. The second's p-value is conditional on the first, and is
-adjusted over all tested genes. An effect that differs by genotype is averaged over the samples,
+The samples and the \code{covariates} are those of the training. A gene with
+\link[=FIT_two_factor_model]{two responses} has a row for each, estimated given the other. The second's
+p-value is conditional on the first, and its \code{fdr} is the higher of that and the gene's.
+An effect that differs by genotype is averaged over the samples,
 so rank each genotype on its own models where \code{\link[=model.table]{model.table()}}'s \code{direction} is \code{"both"}.
 }
 \examples{
 field <- example.data()
-models <- train(field$expression, field$attribute, field$weather)
-ranking <- rank.genes(models, field$expression, field$attribute, field$weather)
+models <- train(make.study(field$expression, field$attribute, field$weather))
+ranking <- rank.genes(models)
 ranking[c("gene", "env", "fdr", "effect", "effect.lower", "effect.upper")]
 plot(ranking)
 }

@@ -42,6 +42,9 @@ test_that("a study stands for the three tables, and the next positional argument
   expect_identical(
     prediction.scores(separate, study, "sample"), prediction.scores(models, by = "sample")
   )
+  expect_error(train(test_data$expression), "`attribute` is missing", class = "FIT_argument_error")
+  expect_error(predict(separate), "Pass a study", class = "FIT_argument_error")
+  expect_error(predict(models, test_data$attribute), "weather", class = "FIT_error")
   expect_error(train(study, weather = test_data$weather), "already", class = "FIT_argument_error")
   expect_error(rank.genes(models, study, NULL, 0.1, 3), "too many", class = "FIT_argument_error")
 })
@@ -72,6 +75,11 @@ test_that("plot() takes a gene of a list, with the study that it keeps", {
     get_layer_data(plot(models, 4, type = "curves"), "Line"),
     get_layer_data(plot(separate, 4), "Line")
   )
+  expect_equal(nrow(get_points(plot(models, "warm4", type = "diagnostics"))), 3 * 72)
+  expect_equal(
+    plot(separate, study, type = "diagnostics")$data, plot(models, type = "diagnostics")$data
+  )
+  expect_error(plot(separate, 4, type = "diagnostics"), "training data", class = "FIT_error")
   expect_error(plot(models, "unknown"), "unknown", class = "FIT_gene_error")
   expect_error(plot(models[[1]], type = "qq"), "`type` must be one of", class = "FIT_error")
   expect_error(plot(models, type = "response"), "needs a gene", class = "FIT_argument_error")
