@@ -1,4 +1,4 @@
-# The origin of models: their recipe, the samples that they used and fingerprints of their data.
+# Recovers the recipe and the training data of models from their origin, and refuses other data.
 
 # The slots that are equal in the models of one training call.
 training_call_slots <- c(

@@ -178,6 +178,7 @@ print.FIT_placebo_test <- function(x, ...) {
   ))
   print(table, quote = FALSE, right = TRUE)
   writeLines(c(
+    character(),
     if (!is.na(x$null.rate)) {
       sprintf(
         "Genes without a real discovery: p <= 0.05 in %.1f%% under the placebos (expect 5%%).",

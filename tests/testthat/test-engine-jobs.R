@@ -3,7 +3,7 @@ expected <- train_test_data(test_data, threads = 2)
 
 test_that("forked workers train after their parent has", {
   skip_on_os("windows")
-  train_gene <- function(gene) train_test_data(subset_test_genes(test_data, gene), threads = 2)[[1]]
+  train_gene <- function(gene) train_test_data(test_data, threads = 2, genes = gene)[[1]]
   expect_identical(parallel::mclapply(1:4, train_gene, mc.cores = 2), unname(expected))
 })
 
@@ -47,7 +47,7 @@ train_with_progress <- function(test_data, ...) {
 
 test_that("progress is a message, which verbose = FALSE and suppressMessages() silence", {
   run_training <- function(...) train_with_progress(test_data, NULL, ...)
-  expect_match(toString(capture_messages(run_training())), "Training")
+  expect_match(toString(capture_messages(run_training())), "Pooling genes")
   expect_silent(run_training(verbose = FALSE))
   printed <- capture.output(invisible(suppressMessages(run_training())), type = "message")
   expect_identical(printed, character())

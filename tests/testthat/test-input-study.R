@@ -157,3 +157,13 @@ test_that("an unknown name in a list of models is an error", {
   expect_error(unlist(models)$warm, "warm", class = "FIT_gene_error")
   expect_null(models[[1]][["radiation"]])
 })
+
+test_that("the stages in turn make the decision of train(), which needs every gene's p-value", {
+  recipe <- make_small_recipe("temperature", opts = list(fit.lasso = list(level = 0, fdr = 0.5)))
+  models <- train(study, recipe)
+  table <- model.table(models)
+  expect_identical(table$env != "none", p.adjust(table$p.value, "BH") <= 0.5)
+  expect_identical(fit.models(study, recipe, optim(study, recipe, init(study, recipe))), models)
+  withr::local_options(FIT.chunk.size = 1)
+  expect_identical(train(study, recipe, verbose = FALSE), models)
+})
