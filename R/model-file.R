@@ -107,7 +107,9 @@ validate_saved_models <- function(models, path) {
   with_read_errors(path, {
     flat_models <- as_flat_model_list(models)
     validated <- columns_to_models(models_to_columns(flat_models))
-    apply_layout(stats::setNames(validated, names(flat_models)), detect_layout(models, flat_models))
+    names(validated) <- names(flat_models)
+    validated <- apply_layout(validated, detect_layout(models, flat_models))
+    new_model_list(validated, get_training_attribute(models))
   })
 }
 
