@@ -40,7 +40,8 @@ pack_members <- function(parent_models, members) {
   levels <- parent_models[[1]]@type.levels
   coefs <- members$coefs
   terms <- get_coef_terms(rownames(coefs))
-  has_weather_term <- colSums(coefs[terms %in% weather_terms, , drop = FALSE] != 0) > 0
+  is_weather_term <- terms %in% c(weather_terms, "genotypeEnv")
+  has_weather_term <- colSums(coefs[is_weather_term, , drop = FALSE] != 0) > 0
   env <- replace(members$env, !has_weather_term | env_to_status(members$env) != "trained", NA)
   envs <- unique(env[!is.na(env)])
   scales <- flatten_scales(parent_models)

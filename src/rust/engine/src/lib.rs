@@ -1,8 +1,9 @@
 //! The numerical engine of the R package FIT: models of gene expression under field weather.
 //!
-//! [`train`] takes each gene through three stages. A grid search and Nelder-Mead find the
-//! parameters of its weather response in `f32`. A test decides whether the response is
-//! significant, and a fit method then selects terms and estimates coefficients in `f64`.
+//! [`estimate_pooled_state`] learns what the genes of a study share, and [`test_genes`] gives each a
+//! p-value, from which the caller decides whether it responds. In [`train`], a grid search and
+//! Nelder-Mead then find its response in `f32`, and a fit method selects terms and estimates
+//! coefficients in `f64`.
 //! [`predict`] evaluates the result. Equation numbers refer to Iwayama et al. (2017).
 //!
 //! The modules are declared in layer order: each uses only those above it in this file.
@@ -45,14 +46,19 @@ pub use attributes::estimate::{
 };
 pub use cluster::affinity_propagation::{AffinityPropagation, Clusters};
 pub use fit::config::FitConfig;
-pub use fit::ensemble::PooledState;
+pub use fit::ensemble::EnsemblePrior;
 pub use fit::fitted_gene::{FittedEnsemble, FittedGene, SecondResponse};
+pub use inference::candidates::Candidate;
 pub use inference::effect_posterior::Draw;
 pub use inference::group_comparison::{GroupComparison, GroupEstimates};
 pub use inference::intervals::{
     GeneIntervals, IntervalConfig, ResponseIntervals, TrainedGene, estimate_intervals,
 };
+pub use inference::null_distribution::NullDistribution;
+pub use inference::pooled_noise::PooledNoise;
 pub use inference::predictive_sd::PredictiveSd;
+pub use inference::test_result::{FactorEvidence, TestResult};
+pub use inference::test_state::TestState;
 pub use model::ensemble::{Ensemble, EnsembleMember, predict_ensembles};
 pub use model::extrapolation::predict_extrapolation_variance;
 pub use model::feature_spec::{CovariateScaling, FeatureSpec, Window};
@@ -76,13 +82,16 @@ pub use qtl::population::PopulationInput;
 pub use qtl::shared_noise::SharedNoise;
 pub use regression::context::TrainingData;
 pub use regression::gene::{GeneError, Observations};
+pub use regression::mixed::prior::VariancePrior;
+pub use regression::mixed::variances::Variances;
+pub use regression::modifier::Modifier;
 pub use regression::surface::prior::SurfacePrior;
 pub use resample::Resampling;
 pub use search::grid::GridSpec;
 pub use search::multistart::OptimisationStage;
 pub use search::objective::ObjectiveKind;
 pub use train::comparison::compare_groups;
-pub use train::config::TrainingConfig;
+pub use train::config::{PooledState, TrainingConfig};
 pub use train::pipeline::{GeneInput, GeneResult, TrainingResult, train};
 pub use train::pooling::estimate_pooled_state;
-pub use train::testing::test_genes;
+pub use train::testing::{TestResults, test_genes};

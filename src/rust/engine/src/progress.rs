@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use rayon::prelude::*;
+
 /// The computation stopped because [`Progress::cancel`] was called.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Cancelled;
@@ -55,6 +57,20 @@ impl ProgressHandle<'_> {
     /// The handle to one of `part_count` equal parts of this handle's work.
     pub fn split_evenly(self, part_count: usize) -> Self {
         self.subdivide((part_count as f64).recip())
+    }
+
+    /// `compute` of each of `items`, which share this handle's work equally.
+    pub fn map_in_parallel<T: Sync, R: Send>(
+        self,
+        items: &[T],
+        compute: impl Fn(&T) -> R + Sync,
+    ) -> Result<Vec<R>, Cancelled> {
+        let part = self.split_evenly(items.len());
+        items
+            .par_iter()
+            .map(|item| (compute(item), part.report_done()))
+            .map(|(result, status)| status.map(|()| result))
+            .collect()
     }
 
     pub fn check_cancelled(self) -> Result<(), Cancelled> {

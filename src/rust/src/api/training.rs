@@ -8,9 +8,9 @@ use fit_engine::{
 
 use crate::convert::comparison::comparisons_to_list;
 use crate::convert::config::read_config;
-use crate::convert::ensemble::pooled_state_to_list;
 use crate::convert::gene::{read_genes, training_to_list};
-use crate::convert::matrix::{to_column_major, to_r_index};
+use crate::convert::pooled_state::pooled_state_to_list;
+use crate::convert::test_record::tests_to_list;
 use crate::convert::training_data::{read_training_data, read_weather};
 use crate::job::Job;
 use crate::r_list::ListReader;
@@ -46,14 +46,7 @@ fn start_group_comparison(arguments: List) -> ExternalPtr<Job> {
 /// A job whose value is a list of `records`, with a column for each gene.
 #[extendr]
 fn start_weather_test(arguments: List) -> ExternalPtr<Job> {
-    start_gene_job(arguments, test_genes, |results| {
-        list!(
-            records = to_column_major(results, |result| {
-                let factor = result.and_then(|(_, factor)| factor);
-                [result.map(|(p_value, _)| p_value), factor.map(|index| to_r_index(index).into())]
-            })
-        )
-    })
+    start_gene_job(arguments, test_genes, tests_to_list)
 }
 
 type GeneFunction<T> =

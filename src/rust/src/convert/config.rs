@@ -2,7 +2,7 @@
 
 use fit_engine::{FitConfig, GridSpec, ObjectiveKind, OptimisationStage, TrainingConfig};
 
-use super::ensemble::read_pooled_state;
+use super::pooled_state::read_pooled_state;
 use crate::r_list::{ListReader, UnknownChoice};
 
 pub fn read_config(list: &ListReader) -> Result<TrainingConfig, UnknownChoice> {
@@ -15,6 +15,9 @@ pub fn read_config(list: &ListReader) -> Result<TrainingConfig, UnknownChoice> {
         fit: read_fit_config(list)?,
         allows_second_response: list.get_bool("allows_second_response"),
         min_expressed_rate: list.get_f64("min_expressed_rate"),
+        max_latent_factor_count: list.get_usize("max_latent_factor_count"),
+        pooled_state: (list.get_optional_list("pooled_state"))
+            .map_or_else(Default::default, |state| read_pooled_state(&state)),
     })
 }
 
@@ -28,11 +31,7 @@ fn read_fit_config(list: &ListReader) -> Result<FitConfig, UnknownChoice> {
             significance_level: read_level(),
             critical_values: list.get_f64_slice("critical_values").to_vec(),
         }),
-        "fit.ensemble" => Some(FitConfig::Ensemble {
-            significance_level: read_level(),
-            pooled_state: (list.get_optional_list("pooled_state"))
-                .map_or_else(Default::default, |state| read_pooled_state(&state)),
-        }),
+        "fit.ensemble" => Some(FitConfig::Ensemble { significance_level: read_level() }),
         _ => None,
     })
 }

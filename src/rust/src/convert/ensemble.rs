@@ -1,13 +1,13 @@
-//! Tables of ensembles, the specification of their features, and their pooled state.
+//! Tables of ensembles, and the specification of their features.
 
 use extendr_api::prelude::*;
 use fit_engine::{
     ClampRange, CovariateScaling, Ensemble, EnsembleMember, FeatureSpec, FittedEnsemble,
-    LinearModel, PooledState, SurfacePrior, Window,
+    LinearModel, Window,
 };
 
 use super::linear_model::models_to_list;
-use super::matrix::{from_r_index, to_column_major, to_r_index, to_r_vector};
+use super::matrix::{from_r_index, to_column_major, to_padded_matrix, to_r_index, to_r_vector};
 use super::training_data::read_standardisers;
 use crate::r_list::ListReader;
 
@@ -53,7 +53,8 @@ pub fn ensembles_to_list(fitted: &[&FittedEnsemble], feature_spec: &FeatureSpec)
         member_weights = to_column_major(members, |member| [member.weight]),
         ridge_coefficients =
             List::from_values(ensembles.map(|e| to_r_vector(&e.ridge_coefficients))),
-        shape_coefficients = to_column_major(fitted, |fitted| fitted.shape_coefficients.clone()),
+        shape_coefficients =
+            to_padded_matrix(fitted.iter().map(|fitted| &fitted.shape_coefficients)),
         factor_proportions = to_column_major(fitted, |fitted| fitted.factor_proportions.clone()),
         covariates = to_column_major(covariates, |CovariateScaling { standardiser, range }| {
             [standardiser.mean, standardiser.sd].into_iter().chain(range.to_array())
@@ -61,25 +62,4 @@ pub fn ensembles_to_list(fitted: &[&FittedEnsemble], feature_spec: &FeatureSpec)
         window_factors = to_column_major(windows, |window| [to_r_index(window.factor)]),
         window_periods = to_column_major(windows, |window| [window.period]),
     )
-}
-
-pub fn pooled_state_to_list(state: &PooledState) -> List {
-    let PooledState { surface_prior, weight_prior } = state;
-    list!(
-        window_periods = to_r_vector(&surface_prior.window_periods),
-        loadings = to_r_vector(&surface_prior.loadings),
-        offset_count = surface_prior.offset_count as f64,
-        time_point_variance = surface_prior.time_point_variance,
-        weight_prior = to_r_vector(weight_prior),
-    )
-}
-
-pub fn read_pooled_state(list: &ListReader) -> PooledState {
-    let surface_prior = SurfacePrior {
-        window_periods: list.get_f64_slice("window_periods").to_vec(),
-        loadings: list.get_f64_slice("loadings").to_vec(),
-        offset_count: list.get_usize("offset_count"),
-        time_point_variance: list.get_f64("time_point_variance"),
-    };
-    PooledState { surface_prior, weight_prior: list.get_columns("weight_prior")[0] }
 }

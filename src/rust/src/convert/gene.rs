@@ -8,16 +8,13 @@ use fit_engine::{
 use super::ensemble::ensembles_to_list;
 use super::linear_model::{models_to_list, read_responses};
 use super::matrix::{from_r_index, to_column_major, to_r_index, to_r_vector};
+use super::test_record::decode_record;
 use crate::r_list::ListReader;
 
 /// The expression and the optional weights are matrices with a column for each gene.
 pub fn read_genes<'a>(list: &ListReader<'a>, sample_count: usize) -> Vec<GeneInput<'a>> {
     let mut weights = list.get_f64_slice("weights").chunks(sample_count);
-    let to_gene = |values| GeneInput {
-        observations: Observations { values, weights: weights.next() },
-        initial_responses: Vec::new(),
-        is_responsive: false,
-    };
+    let to_gene = |values| GeneInput::new(Observations { values, weights: weights.next() });
     let mut genes: Vec<_> =
         list.get_f64_slice("expression").chunks(sample_count).map(to_gene).collect();
     let initial_values = list.get_list("initial_values");
@@ -26,8 +23,13 @@ pub fn read_genes<'a>(list: &ListReader<'a>, sample_count: usize) -> Vec<GeneInp
         genes[from_r_index(gene)].initial_responses.extend(response);
     }
     if let Some(tests) = list.get_optional_list("tests") {
-        for (gene, flag) in genes.iter_mut().zip(tests.get_i32_vec("is_responsive")) {
-            gene.is_responsive = flag == 1;
+        let factor_count = list.get_columns::<2>("factor_standardisers").len();
+        let records = tests.get_f64_slice("records");
+        let records = records.chunks(records.len() / genes.len());
+        for ((gene, record), flag) in
+            genes.iter_mut().zip(records).zip(tests.get_i32_vec("is_responsive"))
+        {
+            (gene.test, gene.is_responsive) = (decode_record(record, factor_count), flag == 1);
         }
     }
     genes
@@ -47,7 +49,7 @@ pub fn training_to_list(result: &TrainingResult) -> List {
             expression_sd = to_column_major(&fits, |fit| [fit.expression_sd]),
             p_value = to_column_major(&fits, |fit| [fit.p_value]),
             factor_scores =
-                List::from_values(fits.iter().map(|fit| to_r_vector(&fit.factor_probabilities))),
+                List::from_values(fits.iter().map(|fit| to_r_vector(&fit.factor_scores))),
             factor_probabilities =
                 List::from_values(fits.iter().map(|fit| to_r_vector(&fit.factor_probabilities))),
         ),

@@ -3,7 +3,7 @@
 use extendr_api::prelude::*;
 use fit_engine::{LinearModel, PredictionLimits, ResponseParams};
 
-use super::matrix::{from_r_index, to_column_major, to_r_index};
+use super::matrix::{from_r_index, to_column_major, to_padded_matrix, to_r_index};
 use super::training_data::read_standardisers;
 use crate::r_list::ListReader;
 
@@ -33,18 +33,21 @@ pub fn read_models(table: &ListReader) -> Vec<LinearModel> {
     read_responses(table).into_iter().enumerate().map(read_model).collect()
 }
 
-/// The `factor` and the `params` of a model without a response are NA.
-pub fn models_to_list<'a>(models: impl Iterator<Item = &'a LinearModel> + Clone) -> List {
-    let responses = models.clone().map(|model| model.response.map(|(response, _)| response));
-    let coefficient_count = models.clone().map(|model| model.coefficients.len()).max().unwrap_or(0);
-    let pad_coefficients = |model: &'a LinearModel| {
-        model.coefficients.iter().copied().chain(std::iter::repeat(0.0)).take(coefficient_count)
-    };
+/// The inverse of [`read_responses`].
+pub fn responses_to_list(responses: impl Iterator<Item = Option<ResponseParams>> + Clone) -> List {
     list!(
         factor = to_column_major(responses.clone(), |r| [r.map(|r| to_r_index(r.factor))]),
         sign = to_column_major(responses.clone(), |r| [r.map_or(1.0, |r| r.stimulus.sign)]),
         params = to_column_major(responses, |r| r.map_or([f64::na(); _], |r| r.to_array())),
-        coefs = to_column_major(models.clone(), pad_coefficients),
-        limits = to_column_major(models, |model| model.limits.to_matrix().into_iter().flatten()),
     )
+}
+
+/// The elements of [`responses_to_list`], and then the `coefs` and the `limits`.
+pub fn models_to_list<'a>(models: impl Iterator<Item = &'a LinearModel> + Clone) -> List {
+    let responses = responses_to_list(models.clone().map(|model| model.response.map(|(r, _)| r)));
+    let others = [
+        ("coefs", to_padded_matrix(models.clone().map(|model| &model.coefficients))),
+        ("limits", to_column_major(models, |model| model.limits.to_matrix().into_iter().flatten())),
+    ];
+    List::from_pairs(Vec::from_iter(responses.iter().chain(others)))
 }

@@ -11,6 +11,14 @@ where
     items.into_iter().flat_map(to_column).collect::<Vec<_>>().into_iter().collect_robj()
 }
 
+/// A matrix without dimensions of `columns`, of which the shorter are padded with zeros.
+pub fn to_padded_matrix<'a>(columns: impl Iterator<Item = &'a Vec<f64>> + Clone) -> Robj {
+    let length = columns.clone().map(Vec::len).max().unwrap_or(0);
+    to_column_major(columns, |column| {
+        column.iter().copied().chain(std::iter::repeat(0.0)).take(length)
+    })
+}
+
 pub fn to_r_vector(values: &[f64]) -> Doubles {
     let mut vector = Doubles::new(values.len());
     vector.iter_mut().zip(values).for_each(|(slot, &value)| *slot = value.into());

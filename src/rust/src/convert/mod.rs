@@ -9,5 +9,7 @@ pub mod gene;
 pub mod intervals;
 pub mod linear_model;
 pub mod matrix;
+pub mod pooled_state;
 pub mod qtl;
+pub mod test_record;
 pub mod training_data;

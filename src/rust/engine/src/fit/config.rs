@@ -1,6 +1,6 @@
 //! The caller's choice of a fit method.
 
-use super::ensemble::{EnsembleMethod, PooledState};
+use super::ensemble::{EnsembleMethod, EnsemblePrior};
 use super::lasso::LassoMethod;
 use super::least_squares::LeastSquaresMethod;
 use super::likelihood_ratio::LikelihoodRatioMethod;
@@ -8,7 +8,7 @@ use super::method::FitMethod;
 use super::paper_lasso::PaperLassoMethod;
 use crate::search::context::SearchContext;
 
-/// A fit method and its arguments. A response enters a model at p-values up to
+/// A fit method and its arguments. A further factor enters a model at p-values up to
 /// `significance_level`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum FitConfig {
@@ -20,23 +20,36 @@ pub enum FitConfig {
     PaperLasso,
     /// The model of Nagano et al. (2012). `critical_values` are indexed by degrees of freedom.
     LikelihoodRatio { significance_level: f64, critical_values: Vec<f64> },
-    /// Model averaging, stacked with a smooth surface. `pooled_state` is from
-    /// [`estimate_pooled_state`](crate::estimate_pooled_state), on the same samples and weather.
-    Ensemble { significance_level: f64, pooled_state: PooledState },
+    /// Model averaging, stacked with a smooth surface.
+    Ensemble { significance_level: f64 },
 }
 
 impl FitConfig {
+    /// `None` if the method has no test of weather.
+    pub(crate) fn significance_level(&self) -> Option<f64> {
+        match *self {
+            Self::LeastSquares | Self::PaperLasso => None,
+            Self::Lasso { significance_level }
+            | Self::LikelihoodRatio { significance_level, .. }
+            | Self::Ensemble { significance_level } => Some(significance_level),
+        }
+    }
+
     /// Builds the method, with its state for the study of `context`.
-    pub(crate) fn build_method(&self, context: &SearchContext) -> Box<dyn FitMethod> {
+    pub(crate) fn build_method(
+        &self,
+        context: &SearchContext,
+        prior: &EnsemblePrior,
+    ) -> Box<dyn FitMethod> {
         match self.clone() {
             Self::LeastSquares => Box::new(LeastSquaresMethod),
-            Self::Lasso { significance_level } => Box::new(LassoMethod { significance_level }),
+            Self::Lasso { .. } => Box::new(LassoMethod),
             Self::PaperLasso => Box::new(PaperLassoMethod),
-            Self::LikelihoodRatio { significance_level, critical_values } => {
-                Box::new(LikelihoodRatioMethod::new(significance_level, critical_values))
+            Self::LikelihoodRatio { critical_values, .. } => {
+                Box::new(LikelihoodRatioMethod::new(critical_values))
             }
-            Self::Ensemble { significance_level, pooled_state } => {
-                Box::new(EnsembleMethod::new(context, significance_level, pooled_state))
+            Self::Ensemble { significance_level } => {
+                Box::new(EnsembleMethod::new(context, significance_level, prior))
             }
         }
     }

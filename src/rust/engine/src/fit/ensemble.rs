@@ -7,7 +7,7 @@ use super::method::{FitInput, FitMethod};
 use super::model_average::average_models;
 use super::stacking::{ResidualKind, StackedModel};
 use super::stacking_weight::{WeightEvidence, WeightPrior, estimate_weight_prior};
-use crate::inference::weather_test::TestResult;
+use super::tested_gene::TestedGene;
 use crate::model::feature_spec::FeatureSpec;
 use crate::model::response::ResponseParams;
 use crate::progress::Progress;
@@ -29,7 +29,7 @@ define_settings! {
 
 /// What an ensemble learns from all the genes of a call.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct PooledState {
+pub struct EnsemblePrior {
     pub surface_prior: SurfacePrior,
     /// Of the surface's weight in a gene's ensemble.
     pub weight_prior: WeightPrior,
@@ -38,24 +38,21 @@ pub struct PooledState {
 /// The model of `fit.lasso`, averaged with other forms of its response. The average for a second
 /// factor joins as far as it fits better, and the surface as far as it cross-validates better.
 pub struct EnsembleMethod {
-    lasso: LassoMethod,
+    /// The highest p-value at which a second factor is considered.
+    significance_level: f64,
     folds: Folds,
     surface: SurfaceRegression,
     weight_prior: WeightPrior,
 }
 
 impl FitMethod for EnsembleMethod {
-    fn significance_level(&self) -> Option<f64> {
-        self.lasso.significance_level()
-    }
-
     fn feature_spec(&self) -> Option<&FeatureSpec> {
         Some(&self.surface.feature_spec)
     }
 
     fn fit_gene(&self, input: FitInput, workspace: &mut Workspace) -> Option<FittedGene> {
-        let (gene, (_, test)) = (input.gene(), input.test?);
-        let leading = self.lasso.fit_gene(input, workspace)?;
+        let (gene, test) = (input.gene(), input.test?);
+        let leading = LassoMethod.fit_gene(input, workspace)?;
         let (mut stacked, dispersion) = self.stack_models(input, test, &leading, workspace);
         let mut evidence = WeightEvidence::default();
         if let Some(fit) = self.surface.fit(input.context.design(), &self.folds, gene) {
@@ -70,10 +67,10 @@ impl FitMethod for EnsembleMethod {
 }
 
 impl EnsembleMethod {
-    pub fn new(context: &SearchContext, significance_level: f64, pooled: PooledState) -> Self {
+    pub fn new(context: &SearchContext, significance_level: f64, pooled: &EnsemblePrior) -> Self {
         let regression = &context.regression;
         Self {
-            lasso: LassoMethod { significance_level },
+            significance_level,
             folds: Folds::new(&regression.design.samples, regression.weather.data_step),
             surface: SurfaceRegression::new(regression, &pooled.surface_prior),
             weight_prior: pooled.weight_prior,
@@ -84,13 +81,15 @@ impl EnsembleMethod {
     fn stack_models(
         &self,
         input: FitInput,
-        test: &TestResult,
+        test: &TestedGene,
         leading: &FittedGene,
         workspace: &mut Workspace,
     ) -> (StackedModel, f64) {
         let LeadingModel { mut stacked, response, unshaped_gene, shapes, dispersion } =
             LeadingModel::new(input, leading, &self.folds, workspace);
-        let Some(response) = response.filter(|_| input.max_evaluations > 0) else {
+        // The genotypes' deviations apply to the response of the last member.
+        let is_common = shapes.coefficients.len() == test.design.shape_coefficient_count;
+        let Some(response) = response.filter(|_| input.max_evaluations > 0 && is_common) else {
             return (stacked, dispersion);
         };
         let (gene, unshaped_gene) = (input.gene(), PreparedGene::new(unshaped_gene));
@@ -108,8 +107,9 @@ impl EnsembleMethod {
             plain.filter(is_better).unwrap_or(shaped)
         };
         stacked.blend(average(response), SETTINGS.average_weight);
-        let others = (test.factors.iter())
-            .filter(|other| other.is_significant && other.responses[0].factor != response.factor);
+        let others = (test.result.factors.iter()).filter(|other| {
+            other.p_value <= self.significance_level && other.factor() != response.factor
+        });
         if let Some(other) = others.max_by(|a, b| a.probability.total_cmp(&b.probability)) {
             let other = average(other.responses[0]);
             let evidence = stacked.compare(&other, ResidualKind::Training, gene, dispersion);

@@ -18,6 +18,8 @@ pub struct FittedGene {
     pub p_value: Option<f64>,
     /// The probability of each factor, given a response to one. Empty without a test.
     pub factor_probabilities: Vec<f64>,
+    /// Each factor's signed evidence, as a z score. Empty without a test.
+    pub factor_scores: Vec<f64>,
     /// The weighted standard deviation of the observations.
     pub expression_sd: f64,
 }

@@ -1,16 +1,14 @@
 //! A response whose size differs between genotypes.
 
 use super::fitted_gene::FittedGene;
-use super::method::{FitInput, FitMethod};
-use crate::inference::genotype_test::GenotypeTest;
-use crate::inference::weather_test::{TestResult, WeatherTest};
+use super::method::FitInput;
+use super::tested_gene::TestedGene;
 use crate::model::shape::MAX_CURVED_GENOTYPES;
 use crate::model::term::Term;
 use crate::numeric::gram::Gram;
 use crate::numeric::vector::dot;
 use crate::regression::design::WeatherColumns;
 use crate::regression::least_squares::LeastSquaresProblem;
-use crate::regression::mixed::data::MixedData;
 use crate::regression::mixed::factorisation::Factorisation;
 use crate::search::context::Workspace;
 use crate::settings::define_settings;
@@ -25,41 +23,29 @@ define_settings! {
     }
 }
 
-/// The model with a response for each genotype, for a gene whose responses cancel, so that `fitted`
-/// has none.
-pub fn fit_cancelling_responses(
-    method: &dyn FitMethod,
+/// The result of `fit`, with a response for each genotype if they differ.
+pub fn fit_with_genotype_responses(
     input: FitInput,
-    (weather_test, genotype_test): (&WeatherTest, &GenotypeTest),
-    fitted: &FittedGene,
     workspace: &mut Workspace,
+    fit: impl Fn(FitInput, &mut Workspace) -> Option<FittedGene>,
 ) -> Option<FittedGene> {
-    let (design, pooled) = input.test.filter(|(_, test)| !test.is_significant)?;
-    let context = input.context;
-    let (response, p_value) =
-        genotype_test.find_response(context, weather_test, input.gene(), pooled, workspace)?;
-    let mut start =
-        FittedGene { p_value: Some(p_value), factor_probabilities: Vec::new(), ..fitted.clone() };
-    start.model.response =
-        Some((response, context.regression.factor_standardisers[response.factor]));
-    let test = TestResult { is_significant: true, ..pooled.clone() };
-    let input = FitInput { test: Some((design, &test)), ..input };
-    fit_genotype_responses(method, input, &start, workspace)
+    let fitted = fit(input, workspace)?;
+    Some(refit_by_genotype(fit, input, &fitted, workspace).unwrap_or(fitted))
 }
 
 /// Refits the model of `fitted` with a coefficient of its response for each genotype, if they
 /// differ. The model's own coefficient is then the samples' average, and each genotype's deviation
 /// from it follows the coefficients of the shapes.
-pub fn fit_genotype_responses(
-    method: &dyn FitMethod,
+fn refit_by_genotype(
+    fit: impl Fn(FitInput, &mut Workspace) -> Option<FittedGene>,
     input: FitInput,
     fitted: &FittedGene,
     workspace: &mut Workspace,
 ) -> Option<FittedGene> {
-    let (mixed_design, test) = input.test.filter(|(_, test)| test.is_significant)?;
+    let test = input.test.filter(|test| test.is_responsive && test.given_columns.is_empty())?;
     let design = input.context.design();
     let count = design.samples[0].genotype_indicators.len();
-    if count == 0 || count > MAX_CURVED_GENOTYPES || fitted.ensemble.is_some() {
+    if count == 0 || count > MAX_CURVED_GENOTYPES {
         return None;
     }
     let (response, _) = fitted.model.response?;
@@ -81,9 +67,9 @@ pub fn fit_genotype_responses(
     if !(first_interaction..columns.len()).all(|column| estimable.columns.contains(&column)) {
         return None;
     }
-    let mut data = MixedData::new(mixed_design, &problem, test.weights.clone());
+    let mut data = test.build_data(&problem);
     data.append_columns(&interactions);
-    let unequal = Factorisation::new(&data, &test.variances)?;
+    let unequal = Factorisation::new(&data, &test.result.variances)?;
     let outcome = unequal.outcome_index();
     let explained = unequal.lower.get(outcome, outcome - count..outcome).squared_norm_l2();
     let gain = (unequal.residual_df - (count + 2) as f64) * (explained / unequal.rss()).ln_1p();
@@ -91,19 +77,19 @@ pub fn fit_genotype_responses(
         return None;
     }
 
-    let test = TestResult {
+    let test = TestedGene {
         given_columns: interactions,
         required_terms: &[Term::Weather],
         ..test.clone()
     };
-    let test = Some((mixed_design, &test));
+    let test = Some(&test);
     let input = FitInput { response: Some(response), max_evaluations: 0, test, ..input };
-    let mut refitted = method.fit_gene(input, workspace)?;
+    let mut refitted = fit(input, workspace)?;
     let coefficients = &mut refitted.model.coefficients;
     let differences = coefficients.split_off(coefficients.len() - count);
     let first_deviation = -dot(&differences, &means);
     coefficients.push(first_deviation);
     coefficients.extend(differences.iter().map(|difference| first_deviation + difference));
     let factor_probabilities = fitted.factor_probabilities.clone();
-    Some(FittedGene { p_value: fitted.p_value, factor_probabilities, ..refitted })
+    Some(FittedGene { factor_probabilities, ..refitted })
 }

@@ -1,6 +1,7 @@
 //! `fit.lasso`.
 
 use super::fitted_gene::FittedGene;
+use super::genotype_response::fit_with_genotype_responses;
 use super::linear_fit::LinearFit;
 use super::method::{FitInput, FitMethod};
 use super::mixed_fit::MixedFitter;
@@ -28,9 +29,7 @@ define_settings! {
 /// The search fits every term beside the response, so it cannot distinguish responses that differ
 /// by a clock or age effect: a gated response to heat is the clock minus one to cold. Selection
 /// would have to keep those terms, so the response is optimised again without them.
-pub struct LassoMethod {
-    pub significance_level: f64,
-}
+pub struct LassoMethod;
 
 /// A response with its selected terms.
 struct ScoredFit {
@@ -41,11 +40,13 @@ struct ScoredFit {
 }
 
 impl FitMethod for LassoMethod {
-    fn significance_level(&self) -> Option<f64> {
-        Some(self.significance_level)
-    }
-
     fn fit_gene(&self, input: FitInput, workspace: &mut Workspace) -> Option<FittedGene> {
+        fit_with_genotype_responses(input, workspace, Self::fit_common_response)
+    }
+}
+
+impl LassoMethod {
+    fn fit_common_response(input: FitInput, workspace: &mut Workspace) -> Option<FittedGene> {
         let mut fitter = MixedFitter::new(input);
         let choice = fitter.choose_response(workspace)?;
         let response = choice.responses.first().copied();

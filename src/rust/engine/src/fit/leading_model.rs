@@ -15,7 +15,7 @@ use crate::search::context::Workspace;
 
 pub struct LeadingModel {
     pub stacked: StackedModel,
-    /// `None` unless it is significant.
+    /// `None` unless the gene is responsive.
     pub response: Option<ResponseParams>,
     /// The gene less its shapes.
     pub unshaped_gene: StandardisedGene,
@@ -40,7 +40,7 @@ impl LeadingModel {
         add_scaled(&mut gene.values, 1.0, &residuals, 1.0);
 
         let model_response = model.response.map(|(response, _)| response);
-        let response = model_response.filter(|_| input.test.is_some_and(|(_, t)| t.is_significant));
+        let response = model_response.filter(|_| input.test.is_some_and(|test| test.is_responsive));
         let columns = FitInput { response, ..input }.build_searched_columns(workspace);
         let problem = LeastSquaresProblem::new(design, &gene, &columns);
         let dispersion = QuasiLikelihood::new(&problem, &problem.full_model).dispersion;

@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 
 use super::fitted_gene::FittedGene;
+use super::genotype_response::fit_with_genotype_responses;
 use super::linear_fit::LinearFit;
 use super::method::{FitInput, FitMethod};
 use super::mixed_fit::MixedFitter;
@@ -30,7 +31,6 @@ define_settings! {
 /// Backward elimination by likelihood-ratio tests, in the mixed model. The response has one of six constrained forms,
 /// and the clock and its interaction with age have one phase.
 pub struct LikelihoodRatioMethod {
-    significance_level: f64,
     /// Indexed by degrees of freedom.
     critical_values: Vec<f64>,
     settings: LikelihoodRatioSettings,
@@ -62,11 +62,18 @@ struct PhaseFit {
 }
 
 impl FitMethod for LikelihoodRatioMethod {
-    fn significance_level(&self) -> Option<f64> {
-        Some(self.significance_level)
-    }
-
     fn fit_gene(&self, input: FitInput, workspace: &mut Workspace) -> Option<FittedGene> {
+        let fit = |input: FitInput, workspace: &mut _| self.fit_common_response(input, workspace);
+        fit_with_genotype_responses(input, workspace, fit)
+    }
+}
+
+impl LikelihoodRatioMethod {
+    fn fit_common_response(
+        &self,
+        input: FitInput,
+        workspace: &mut Workspace,
+    ) -> Option<FittedGene> {
         let mut fitter = MixedFitter::new(input);
         let choice = fitter.choose_response(workspace)?;
         let start = choice.responses.first().copied();
@@ -90,11 +97,9 @@ impl FitMethod for LikelihoodRatioMethod {
         let fitted = best.fit.into_fitted_gene(input.context.design(), input.gene());
         Some(FittedGene { factor_probabilities: choice.factor_probabilities, ..fitted })
     }
-}
 
-impl LikelihoodRatioMethod {
-    pub fn new(significance_level: f64, critical_values: Vec<f64>) -> Self {
-        Self { significance_level, critical_values, settings: SETTINGS }
+    pub fn new(critical_values: Vec<f64>) -> Self {
+        Self { critical_values, settings: SETTINGS }
     }
 
     /// The best form of a significant response near `start`, and then the terms that pass their
@@ -108,7 +113,7 @@ impl LikelihoodRatioMethod {
         workspace: &mut Workspace,
     ) -> Option<SelectedModel> {
         let (mut response, mut gate_penalty) = (start, 0.0);
-        if let Some(start) = start.filter(|_| fitter.is_weather_significant()) {
+        if let Some(start) = start.filter(|_| fitter.is_responsive()) {
             let mut objective = fitter.make_objective(|term| !excluded_terms.contains(&term))?;
             let forms = fit_constrained_responses(
                 input.context,

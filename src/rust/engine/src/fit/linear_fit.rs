@@ -97,6 +97,7 @@ impl LinearFit {
             predictive_sd: PredictiveSd::new(design, gene, &self.residuals, self.parameter_count),
             p_value: None,
             factor_probabilities: Vec::new(),
+            factor_scores: Vec::new(),
             expression_sd: gene.sd(),
         }
     }

@@ -1,12 +1,11 @@
 //! The interface between the training pipeline and a fit method.
 
 use super::fitted_gene::FittedGene;
-use crate::inference::weather_test::TestResult;
+use super::tested_gene::TestedGene;
 use crate::model::feature_spec::FeatureSpec;
 use crate::model::response::ResponseParams;
 use crate::regression::design::WeatherColumns;
 use crate::regression::gene::StandardisedGene;
-use crate::regression::mixed::design::MixedDesign;
 use crate::search::context::{SearchContext, Workspace};
 use crate::search::covariate_residuals::PreparedGene;
 
@@ -19,8 +18,8 @@ pub struct FitInput<'a> {
     pub response: Option<ResponseParams>,
     /// For each refinement of the response. With 0, the response stays as it is.
     pub max_evaluations: usize,
-    /// `None` if the method has no significance level.
-    pub test: Option<(&'a MixedDesign, &'a TestResult)>,
+    /// `None` if the method has no test.
+    pub test: Option<&'a TestedGene<'a>>,
 }
 
 impl<'a> FitInput<'a> {
@@ -36,17 +35,12 @@ impl<'a> FitInput<'a> {
 
 /// A method owns its settings and its study-wide state. Threads use it concurrently.
 pub trait FitMethod: Sync {
-    /// The level of the weather test, or `None` if the method needs no test.
-    fn significance_level(&self) -> Option<f64> {
-        None
-    }
-
     /// The features that the fitted ensembles read.
     fn feature_spec(&self) -> Option<&FeatureSpec> {
         None
     }
 
     /// `None` if the gene's equations are numerically singular. The pipeline fills in
-    /// [`FittedGene::p_value`].
+    /// [`FittedGene::p_value`] and [`FittedGene::factor_scores`].
     fn fit_gene(&self, input: FitInput, workspace: &mut Workspace) -> Option<FittedGene>;
 }

@@ -3,7 +3,7 @@
 
 use super::linear_fit::{FittedShapes, LinearFit};
 use super::method::FitInput;
-use crate::inference::weather_test::TestResult;
+use super::tested_gene::TestedGene;
 use crate::model::gate::Gate;
 use crate::model::response::ResponseParams;
 use crate::model::term::{INTERCEPT_INDEX, Term};
@@ -18,6 +18,7 @@ use crate::regression::mixed::reml::MixedFit;
 use crate::regression::mixed::robust::estimate_weighting_bias;
 use crate::regression::mixed::shape_selection::select_effects;
 use crate::regression::mixed::variances::Variances;
+use crate::regression::modifier::Modifier;
 use crate::regression::selection::select_terms_among;
 use crate::search::context::Workspace;
 use crate::search::generalised::GeneralisedObjective;
@@ -56,11 +57,9 @@ pub struct ResponseChoice {
 /// One gene's mixed model, while its response and its terms are chosen.
 pub struct MixedFitter<'a> {
     input: FitInput<'a>,
-    test: &'a TestResult,
+    test: &'a TestedGene<'a>,
     data: MixedData<'a>,
     variances: Variances,
-    /// That of the search for a response, until the variances change.
-    null_fit: Option<MixedFit>,
     /// The effective degrees of freedom of the shapes.
     shape_df: f64,
     /// The design effect of any correlation that the variances leave out.
@@ -75,24 +74,21 @@ pub struct GeneralisedProblem<'a> {
 
 impl<'a> MixedFitter<'a> {
     pub fn new(input: FitInput<'a>) -> Self {
-        let (design, test) = input.test.expect("the method has a significance level");
+        let test = input.test.expect("the method has a test");
         let no_weather = WeatherColumns::default();
         let problem = LeastSquaresProblem::new(input.context.design(), input.gene(), &no_weather);
-        let mut data = MixedData::new(design, &problem, test.weights.clone());
-        data.adjust_for_response(&test.given_columns);
         Self {
             input,
             test,
-            data,
-            variances: test.variances.clone(),
-            null_fit: None,
+            data: test.build_data(&problem),
+            variances: test.result.variances.clone(),
             shape_df: 0.0,
             dispersion: 1.0,
         }
     }
 
-    pub fn is_weather_significant(&self) -> bool {
-        self.test.is_significant
+    pub fn is_responsive(&self) -> bool {
+        self.test.is_responsive
     }
 
     /// The result of the search, without its gate if the design cannot identify one.
@@ -104,6 +100,7 @@ impl<'a> MixedFitter<'a> {
     }
 
     /// The objective with the covariates, and `d r`, of the terms for which `includes_term` holds.
+    /// If the test found a response in one genotype, its product with that takes the place of `d r`.
     pub fn make_objective(
         &mut self,
         includes_term: impl Fn(Term) -> bool,
@@ -113,8 +110,11 @@ impl<'a> MixedFitter<'a> {
         let mut columns = problem.full_model.columns.clone();
         columns.retain(|&column| includes_term(problem.term(column)));
         self.data.set_columns(&problem, &columns);
-        let includes_age_weather = includes_term(Term::AgeWeather);
-        GeneralisedObjective::new(context, &self.data, &self.variances, includes_age_weather)
+        let modifier = match self.test.result.modifier {
+            genotype @ Some(Modifier::Genotype(_)) => genotype,
+            _ => includes_term(Term::AgeWeather).then_some(Modifier::Age),
+        };
+        GeneralisedObjective::new(context, &self.data, &self.variances, modifier)
     }
 
     /// The searched response as it is, if it may not be refined. Otherwise the test's best candidate,
@@ -123,14 +123,11 @@ impl<'a> MixedFitter<'a> {
     pub fn choose_response(&mut self, workspace: &mut Workspace) -> Option<ResponseChoice> {
         let FitInput { context, max_evaluations, .. } = self.input;
         let factor_count = context.regression.weather.factor_count();
-        let mut factors: Vec<_> = self.test.factors.iter().collect();
+        let mut factors: Vec<_> = self.test.result.factors.iter().collect();
         factors.sort_by(|a, b| b.probability.total_cmp(&a.probability));
-        let mut probabilities = vec![0.0; if factors.is_empty() { 0 } else { factor_count }];
-        for evidence in &factors {
-            probabilities[evidence.responses[0].factor] = evidence.probability;
-        }
+        let mut probabilities = self.test.result.list_by_factor(factor_count, |e| e.probability);
         let searched = self.get_searched_response();
-        if max_evaluations == 0 || !self.test.is_significant {
+        if max_evaluations == 0 || !self.test.is_responsive {
             let best_candidate = factors.first().map(|evidence| evidence.responses[0]);
             let response = best_candidate.filter(|_| max_evaluations > 0).or(searched);
             let responses = Vec::from_iter(response);
@@ -175,7 +172,6 @@ impl<'a> MixedFitter<'a> {
         let total: f64 = probabilities.iter().sum();
         probabilities.iter_mut().for_each(|probability| *probability /= total);
         objective.minimise_finely(&mut ranked[0].1, workspace);
-        self.null_fit = Some(objective.into_null_fit());
         let responses = ranked.iter().map(|(_, search)| search.response()).collect();
         Some(ResponseChoice { responses, factor_probabilities: probabilities })
     }
@@ -186,7 +182,7 @@ impl<'a> MixedFitter<'a> {
         response: Option<ResponseParams>,
         workspace: &mut Workspace,
     ) -> WeatherColumns {
-        let response = response.filter(|_| self.test.is_significant);
+        let response = response.filter(|_| self.test.is_responsive);
         response
             .map(|r| self.input.context.build_weather_columns(&r, workspace))
             .unwrap_or_default()
@@ -198,12 +194,10 @@ impl<'a> MixedFitter<'a> {
         let problem =
             LeastSquaresProblem::new(self.input.context.design(), self.input.gene(), columns);
         self.data.set_columns(&problem, &problem.full_model.columns);
-        let start = match self.null_fit.take() {
-            Some(fit) => fit.refit(&self.data),
-            None => MixedFit::new(&self.data, self.variances.clone()),
-        };
+        self.variances.exclude_noise(self.data.design);
+        let start = MixedFit::new(&self.data, self.variances.clone());
         let selected = select_effects(&self.data, start?)?;
-        if !self.test.is_significant && selected.gain < SETTINGS.min_non_null_gain {
+        if !self.test.is_responsive && selected.gain < SETTINGS.min_non_null_gain {
             self.variances = selected.variances_without_shapes;
             let (problem, _) = integrate_effects(problem, &mut self.data, &self.variances)?;
             if self.select_terms(&problem).columns == [INTERCEPT_INDEX] {
@@ -258,7 +252,7 @@ impl<'a> MixedFitter<'a> {
     /// The likelihood of a generalised problem. Its degrees of freedom are the same for every
     /// response, so that their deviances are comparable.
     pub fn make_likelihood(&self) -> QuasiLikelihood {
-        let weather_count = if self.test.is_significant { 2 } else { 0 };
+        let weather_count = if self.test.is_responsive { 2 } else { 0 };
         let column_count = self.data.covariate_count + weather_count;
         QuasiLikelihood::with_dispersion(self.data.sample_count, column_count, self.dispersion)
     }

@@ -18,3 +18,4 @@ pub mod model_average;
 pub mod paper_lasso;
 pub mod stacking;
 pub mod stacking_weight;
+pub mod tested_gene;

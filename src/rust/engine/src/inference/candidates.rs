@@ -8,12 +8,11 @@ use crate::model::response::ResponseParams;
 use crate::model::stimulus::Stimulus;
 use crate::numeric::block_matrix::BlockMatrix;
 use crate::numeric::simd::{arch, as_flattened};
-use crate::regression::mixed::design::MixedDesign;
 use crate::search::context::{SearchContext, Workspace};
 use crate::search::objective::fill_response_values;
 use crate::search::prefix_sums::Resolution;
 use crate::search::weather_basis::count_estimable_columns_in_place;
-use crate::settings::define_settings;
+use crate::settings::{define_settings, tune};
 use crate::time::MINUTES_PER_DAY;
 
 define_settings! {
@@ -24,6 +23,8 @@ define_settings! {
         periods: [f64; 7] = [10.0, 30.0, 90.0, 270.0, 720.0, 1440.0, 4320.0],
         /// Quantiles of the readings on the day before a sample, above the factor's minimum.
         threshold_quantiles: [f64; 4] = [0.125, 0.375, 0.625, 0.875],
+        /// The proportion of those readings that is beyond the threshold of a response to extremes.
+        extreme_quantile: f64 = 0.04,
         /// The log steepness of a stimulus that is proportional to the dose.
         dose_log_steepness: f64 = -2.0,
         /// The log steepness of a switch.
@@ -37,51 +38,72 @@ define_settings! {
         /// The weight of no gate, beside 1 for all gates together.
         ungated_weight: f64 = 0.6,
         /// In time points, as the reciprocal of the sum of squared leverages. A response at fewer
-        /// cannot be distinguished from a mishap on one occasion.
+        /// cannot be distinguished from an outlying time point.
         min_effective_time_points: f64 = 4.0,
     }
 }
 
+/// A response, with its prior probability.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Candidate {
+    pub response: ResponseParams,
+    pub weight: f64,
+}
+
 pub struct Candidates {
-    /// Ordered by factor, period and gate, so that similar ones are adjacent in memory.
-    pub responses: Vec<ResponseParams>,
-    pub weights: Vec<f64>,
+    /// Ordered by factor.
+    pub members: Vec<Candidate>,
     /// Candidates x time points. Each row has a mean of 0 and a mean square of 1.
     pub values: BlockMatrix<f32>,
 }
 
 impl Candidates {
-    /// The estimable candidates, with periods up to three days or `max_period` minutes.
-    pub fn new(context: &SearchContext, design: &MixedDesign, max_period: f64) -> Self {
-        let mut periods = SETTINGS.periods.to_vec();
-        while let Some(&last) = periods.last().filter(|&&last| last < max_period) {
-            periods.push(max_period.min(2.0 * last));
+    /// The estimable ones of `candidates`.
+    pub fn new(context: &SearchContext, candidates: &[Candidate]) -> Self {
+        let evaluate = |workspace: &mut Workspace, candidate: &Candidate| {
+            let values = compute_estimable_values(context, &candidate.response, workspace)?;
+            Some((*candidate, standardise(values)?))
+        };
+        let evaluated = candidates.par_iter().map_init(Default::default, evaluate);
+        let (members, rows): (_, Vec<_>) = evaluated.flatten().unzip();
+        let time_count = context.collapsed_design.time_point_rows.len();
+        Self {
+            members,
+            values: BlockMatrix::from_fn(rows.len(), time_count, |i, time| rows[i][time]),
         }
-        periods.iter_mut().for_each(|period| *period = context.bounds.clamp_period(*period));
-        periods.dedup();
-        let mut responses = Vec::new();
-        for factor in 0..context.regression.weather.factor_count() {
-            let stimuli = list_stimuli(context, design, factor);
-            for &period in &periods {
-                for (gate, gate_weight) in list_gates(context) {
-                    responses.extend(stimuli.iter().map(|&(stimulus, stimulus_weight)| {
-                        let response = ResponseParams { factor, period, stimulus, gate };
-                        (context.bounds.clamp(response), stimulus_weight * gate_weight)
-                    }));
-                }
+    }
+
+    pub fn list_weights(&self) -> Vec<f64> {
+        self.members.iter().map(|candidate| candidate.weight).collect()
+    }
+}
+
+/// The candidates with periods up to three days or `max_period` minutes, with relative weights.
+pub fn list_candidates(context: &SearchContext, max_period: f64) -> Vec<Candidate> {
+    let mut periods = SETTINGS.periods.to_vec();
+    while let Some(&last) = periods.last().filter(|&&last| last < max_period) {
+        periods.push(max_period.min(2.0 * last));
+    }
+    periods.iter_mut().for_each(|period| *period = context.bounds.clamp_period(*period));
+    periods.dedup();
+    let mut candidates = Vec::new();
+    for factor in 0..context.regression.weather.factor_count() {
+        let stimuli = list_stimuli(context, factor);
+        for &period in &periods {
+            for (gate, gate_weight) in list_gates(context) {
+                candidates.extend(stimuli.iter().map(|&(stimulus, stimulus_weight)| Candidate {
+                    response: context.bounds.clamp(ResponseParams {
+                        factor,
+                        period,
+                        stimulus,
+                        gate,
+                    }),
+                    weight: stimulus_weight * gate_weight,
+                }));
             }
         }
-        let evaluate = |workspace: &mut Workspace, (response, weight)| {
-            let values = compute_estimable_values(context, &response, workspace)?;
-            Some((response, weight, standardise(values)?))
-        };
-        let evaluated = responses.into_par_iter().map_init(Default::default, evaluate);
-        let evaluated: Vec<_> = evaluated.flatten().collect();
-        let (responses, weights, rows): (_, _, Vec<_>) = evaluated.into_iter().collect();
-        let values =
-            BlockMatrix::from_fn(rows.len(), design.time_points.len(), |i, time| rows[i][time]);
-        Self { responses, weights, values }
     }
+    candidates
 }
 
 /// The response at each time point. `None` if it is not estimable.
@@ -107,7 +129,7 @@ fn standardise(values: Vec<f64>) -> Option<Vec<f32>> {
     let centred_squares = values.iter().map(|value| (value - mean).powi(2));
     let squares: f64 = centred_squares.clone().sum();
     let fourth_powers: f64 = centred_squares.map(|square| square * square).sum();
-    let min_effective_count = SETTINGS.min_effective_time_points.min(count / 4.0);
+    let min_effective_count = tune("MINEFF", SETTINGS.min_effective_time_points).min(count / 4.0);
     let sd = (squares / count).sqrt();
     (squares * squares > min_effective_count * fourth_powers)
         .then(|| values.iter().map(|value| ((value - mean) / sd) as f32).collect())
@@ -124,16 +146,12 @@ fn list_gates(context: &SearchContext) -> Vec<(Gate, f64)> {
 }
 
 /// A switch needs only one sign, since the other differs from it by a daily rhythm.
-fn list_stimuli(
-    context: &SearchContext,
-    design: &MixedDesign,
-    factor: usize,
-) -> Vec<(Stimulus, f64)> {
+fn list_stimuli(context: &SearchContext, factor: usize) -> Vec<(Stimulus, f64)> {
     let weather = &context.regression.weather;
     let step_count = context.bounds.period_to_steps(MINUTES_PER_DAY as f64);
     let [min, _] = context.bounds.threshold_bounds(factor, 1.0);
     let mut readings = Vec::new();
-    for time_point in &design.time_points {
+    for time_point in context.collapsed_design.list_distinct_time_points() {
         let first_row = time_point.weather_index as usize - step_count * weather.stride;
         let window = &weather.readings(factor)[weather.to_strided_index(first_row)..][..step_count];
         let standardiser = context.regression.factor_standardisers[factor];
@@ -152,5 +170,12 @@ fn list_stimuli(
         let switch = Stimulus { log_steepness: SETTINGS.switch_log_steepness, ..dose };
         stimuli.extend([dose, dose.with_flipped_sign(), switch].map(|stimulus| (stimulus, 1.0)));
     }
+    let rare = tune("RARE", SETTINGS.extreme_quantile);
+    let extremes =
+        [(1.0 - rare, false), (rare, true)].into_iter().filter_map(|(probability, is_low)| {
+            let dose = to_dose(get_quantile(&probability)?);
+            Some((if is_low { dose.with_flipped_sign() } else { dose }, tune("RAREW", 0.5)))
+        });
+    stimuli.extend(extremes);
     stimuli
 }

@@ -137,7 +137,7 @@ impl<'a> EffectPosterior<'a> {
         let ridge = self.error_variance * spread / SETTINGS.prior_variance;
         let (score, information) = (products.score, products.information + ridge);
         let (age_score, age_information, regression) =
-            products.age_weather.map_or((0.0, ridge, 0.0), |age| {
+            products.modified.map_or((0.0, ridge, 0.0), |age| {
                 let regression = age.cross_product / information;
                 let restored =
                     age.cross_product * (age.cross_product / products.information - regression);
@@ -158,7 +158,7 @@ impl<'a> EffectPosterior<'a> {
             [null.rss().sqrt() * score / information, (variance / information).sqrt()]
         };
         let age_weather =
-            products.age_weather.map_or([0.0; 2], |_| to_normal(age_score, age_information));
+            products.modified.map_or([0.0; 2], |_| to_normal(age_score, age_information));
         let weather = to_normal(score, information);
         let posterior = ConditionalPosterior { weather, age_weather, regression, moments };
         deviance.is_finite().then_some((deviance, posterior))

@@ -3,21 +3,23 @@
 //! If the groups together have a response, its coefficients are compared. Otherwise they may have
 //! responses that cancel, so the difference is tested for every candidate response.
 
-use super::candidates::Candidates;
+use super::bayes_factor::Evidence;
 use super::group_contrasts::{GroupFit, WaldTest};
-use super::score_scan::correct_harmonic_mean;
-use super::weather_test::{self, TestResult, WeatherTest};
+use super::weather_test::WeatherTest;
 use crate::model::response::ResponseParams;
 use crate::numeric::block_matrix::BlockMatrix;
 use crate::numeric::gram::Gram;
 use crate::numeric::order_statistics::argmax;
+use crate::numeric::vector::multiply_elements;
 use crate::regression::design::WeatherColumns;
 use crate::regression::gene::StandardisedGene;
 use crate::regression::least_squares::LeastSquaresProblem;
 use crate::regression::mixed::data::MixedData;
-use crate::regression::mixed::group_design::{GroupDesign, compute_proportion, multiply};
-use crate::regression::mixed::reml::MixedFit;
+use crate::regression::mixed::group_design::{GroupDesign, compute_proportion};
+use crate::regression::mixed::products::{ModifierProjections, compute_partial_correlations};
+use crate::regression::mixed::reml::{self, MixedFit};
 use crate::regression::mixed::variances::Variances;
+use crate::regression::modifier::Modifier;
 use crate::search::context::{SearchContext, Workspace};
 use crate::search::generalised;
 use crate::search::local_search::{self, LocalSearch};
@@ -27,11 +29,6 @@ define_settings! {
     struct ComparisonSettings {
         /// For the response in which the groups differ. Nelder-Mead starts near its optimum.
         max_evaluations: usize = 300,
-        /// As in the score scan's settings. With the next setting it makes the p-values of real
-        /// genes uniform when the groups are permuted within time points.
-        max_bulk_correction: f64 = 4.0,
-        /// As in the score scan's settings.
-        half_correction_excess: f64 = 4.1,
     }
 }
 
@@ -60,92 +57,98 @@ pub struct GroupEstimates {
 
 /// The state that the comparisons of all genes have in common.
 pub struct GroupTest<'a> {
-    context: &'a SearchContext,
-    weather_test: &'a WeatherTest,
-    design: &'a GroupDesign,
+    pub context: &'a SearchContext,
+    pub weather_test: &'a WeatherTest,
+    pub design: &'a GroupDesign,
+    /// The highest p-value at which the groups get a response in which they differ.
+    pub significance_level: f64,
 }
 
-impl<'a> GroupTest<'a> {
-    pub fn new(
-        context: &'a SearchContext,
-        weather_test: &'a WeatherTest,
-        design: &'a GroupDesign,
-    ) -> Self {
-        Self { context, weather_test, design }
-    }
-
-    /// `pooled` is the test of all groups together, and `response` theirs if it is significant.
+impl GroupTest<'_> {
+    /// The robust `weights` and any `response` are those of all groups together.
     /// `None` if the gene has too few samples, or its covariance cannot be factorised.
     pub fn compare_gene(
         &self,
         gene: &StandardisedGene,
-        pooled: &TestResult,
+        weights: &[f64],
         response: Option<ResponseParams>,
         workspace: &mut Workspace,
     ) -> Option<GroupComparison> {
         let no_weather = WeatherColumns::default();
         let problem = LeastSquaresProblem::new(self.context.design(), gene, &no_weather);
-        let mut data = MixedData::new(&self.design.mixed, &problem, pooled.weights.clone());
+        let mut data = MixedData::new(&self.design.mixed, &problem, weights.to_vec());
         let columns = response.map(|r| self.build_standardised_columns(&r, 2, workspace));
         let fit = self.fit_groups(&mut data, gene, &columns.unwrap_or_default(), None)?;
         let mut comparison = self.summarise_fit(gene, &fit, response);
         let candidates = &self.weather_test.candidates;
-        if response.is_some() || candidates.responses.is_empty() {
+        if response.is_some() || candidates.members.is_empty() {
             return Some(comparison);
         }
 
         // With two groups, the second's contrast with the rest is also the first's.
         let contrast_count = self.design.contrasts.len();
         let groups = usize::from(contrast_count == 1)..=contrast_count;
-        let scans: Vec<_> =
-            groups.map(|g| (g, fit.build_interaction(g).scan_candidates(candidates))).collect();
-        let compute_evidence = |scale: f64| -> Vec<f64> {
-            scans.iter().flat_map(|(_, scan)| scan.compute_evidence(scale)).collect()
+        let scan = |data: &MixedData, fit: &MixedFit, dispersion: f64| {
+            let scan_group = |group| {
+                let modifier = self.project_group(data, fit, group);
+                compute_partial_correlations(&candidates.values, fit, Some(&modifier))
+            };
+            let correlations = groups.clone().flat_map(scan_group).map(|r| r / dispersion.sqrt());
+            let count = groups.clone().count();
+            let weights = candidates.list_weights().repeat(count);
+            let df = fit.factorisation.residual_df;
+            let evidence = Evidence::new(&Vec::from_iter(correlations), &weights, df);
+            (evidence.compute_log_total() - (count as f64).ln(), argmax(&evidence.terms))
         };
-        let combine = |evidence: &[f64]| {
-            let mean = evidence.iter().sum::<f64>() / scans.len() as f64;
-            correct_harmonic_mean(
-                mean,
-                SETTINGS.max_bulk_correction,
-                SETTINGS.half_correction_excess,
-            )
-        };
-        let evidence = compute_evidence(fit.cell_dispersion.recip());
-        let mut p_value = combine(&evidence);
-        if p_value <= weather_test::SETTINGS.max_refitted_p_value {
-            // As in the test of weather, the best candidate's own test scales all statistics.
-            let (best, candidate_count) = (argmax(&evidence), candidates.responses.len());
-            let ((group, scan), index) = (&scans[best / candidate_count], best % candidate_count);
-            let candidate = candidates.responses[index];
+        // As in the test of weather, the variances are estimated again with the best candidate.
+        let (mut log_bayes_factor, best) = scan(&data, &fit.fit, fit.cell_dispersion);
+        let (mut variances, null_objective) = (fit.fit.variances, fit.fit.objective);
+        let count = candidates.members.len();
+        let (group, candidate) =
+            (groups.start() + best / count, candidates.members[best % count].response);
+        if log_bayes_factor > 0.0 {
             let columns = self.build_standardised_columns(&candidate, 1, workspace);
-            let refit = self.fit_groups(&mut data, gene, &columns, Some(&fit.fit.variances))?;
-            let statistic = self.test_group_response(&refit, *group).statistic;
-            p_value = combine(&compute_evidence(statistic / scan.statistics[index]));
-            if p_value <= self.weather_test.significance_level {
-                // The other terms would take up what the candidate misses of the difference.
-                let variances = &refit.fit.variances;
-                self.set_fixed_effects(&mut data, gene, &no_weather)?;
-                let null = MixedFit::new(&data, variances.clone())?;
-                let null = GroupFit::new(self.design, &data, null);
-                let response = self.optimise_response(&null, *group, candidate, workspace);
-                let columns = self.build_standardised_columns(&response, 1, workspace);
-                let fit = self.fit_groups(&mut data, gene, &columns, Some(variances))?;
-                comparison = self.summarise_fit(gene, &fit, Some(response));
-            }
+            let refit = self.fit_groups(&mut data, gene, &columns, Some(&variances))?;
+            let dispersion = refit.cell_dispersion;
+            variances = refit.fit.variances;
+            self.set_fixed_effects(&mut data, gene, &no_weather)?;
+            let null = MixedFit::new(&data, variances.clone())?;
+            let penalty = (null.objective - null_objective).max(0.0) / 2.0;
+            log_bayes_factor = log_bayes_factor.max(scan(&data, &null, dispersion).0 - penalty);
+        }
+        let p_value = self.weather_test.null_distribution.compute_p_value(log_bayes_factor);
+        if p_value <= self.significance_level {
+            // The other terms would take up what the candidate misses of the difference.
+            let null = MixedFit::new(&data, variances.clone())?;
+            let modifier = self.project_group(&data, &null, group);
+            let response = self.optimise_response(&null, &modifier, candidate, workspace);
+            let columns = self.build_standardised_columns(&response, 1, workspace);
+            let fit = self.fit_groups(&mut data, gene, &columns, Some(&variances))?;
+            comparison = self.summarise_fit(gene, &fit, Some(response));
         }
         Some(GroupComparison { scan_p_value: Some(p_value), ..comparison })
     }
 
-    /// The response near `start` in which `group` differs most from the others, in the fit `null`.
+    /// The modifier that contrasts `group` with the other groups.
+    fn project_group(&self, data: &MixedData, fit: &MixedFit, group: usize) -> ModifierProjections {
+        let proportion = compute_proportion(&self.design.group_indices, group);
+        let indicators = Modifier::Genotype(group).evaluate(self.context.design());
+        ModifierProjections::new(
+            data,
+            fit,
+            &Vec::from_iter(indicators.iter().map(|x| x - proportion)),
+        )
+    }
+
+    /// The response near `start` whose product with `modifier` adds most to the fit `null`.
     fn optimise_response(
         &self,
-        null: &GroupFit,
-        group: usize,
+        null: &MixedFit,
+        modifier: &ModifierProjections,
         start: ResponseParams,
         workspace: &mut Workspace,
     ) -> ResponseParams {
-        let (interaction, residual_df) =
-            (null.build_interaction(group), null.fit.factorisation.residual_df);
+        let residual_df = null.factorisation.residual_df;
         let ranges = &self.design.mixed.time_point_ranges;
         let mut cost = |response: &ResponseParams| {
             let regression = &self.context.regression;
@@ -154,8 +157,7 @@ impl<'a> GroupTest<'a> {
             let values = BlockMatrix::from_fn(1, ranges.len(), |_, t| {
                 (values[ranges[t].start] - mean) as f32
             });
-            let candidate = Candidates { responses: vec![*response], weights: vec![1.0], values };
-            (-interaction.scan_candidates(&candidate).statistics[0] / residual_df).exp()
+            (1.0 - compute_partial_correlations(&values, null, Some(modifier))[0].powi(2)).max(0.0)
         };
         let start_cost = cost(&start);
         let mut search =
@@ -193,7 +195,7 @@ impl<'a> GroupTest<'a> {
     ) -> Option<GroupFit<'d>> {
         self.set_fixed_effects(data, gene, weather_columns)?;
         let variances = start.cloned().unwrap_or_else(|| Variances::new(&self.design.mixed));
-        let fit = MixedFit::estimate(data, variances, weather_test::SETTINGS.fine_tolerance)?;
+        let fit = MixedFit::estimate(data, variances, reml::SETTINGS.fine_tolerance)?;
         Some(GroupFit::new(self.design, data, fit))
     }
 
@@ -209,7 +211,9 @@ impl<'a> GroupTest<'a> {
         let problem = LeastSquaresProblem::new(self.context.design(), gene, weather_columns);
         data.set_columns(&problem, &problem.full_model.columns);
         let interactions: Vec<_> = (problem.response_values().into_iter())
-            .flat_map(|values| design.contrasts.iter().map(|contrast| multiply(contrast, values)))
+            .flat_map(|values| {
+                design.contrasts.iter().map(|contrast| multiply_elements(contrast, values))
+            })
             .collect();
         let mut columns = problem.columns[..problem.outcome_index()].to_vec();
         let first_adjustment = columns.len();
@@ -229,14 +233,6 @@ impl<'a> GroupTest<'a> {
             }
         }
         Some(())
-    }
-
-    /// Whether the response of `group` differs from the mean of the others.
-    fn test_group_response(&self, fit: &GroupFit, group: usize) -> WaldTest {
-        let get_proportion = |group| compute_proportion(&self.design.group_indices, group);
-        let weights = (self.design.response_rows.clone().zip(1..))
-            .map(|(row, other)| (row, f64::from(other == group) - get_proportion(other)));
-        fit.test_directions(fit.to_direction(weights).as_slice())
     }
 
     fn summarise_fit(

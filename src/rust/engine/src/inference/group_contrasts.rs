@@ -1,21 +1,14 @@
-//! Wald and score tests of the differences between groups, in one fit of their mixed model.
+//! Wald tests of the differences between groups, in one fit of their mixed model.
 //!
 //! A *cell* is the samples of one group at one time point. They may share noise, as the plants of
 //! one plot do. As in a split-plot analysis, the variance of a contrast between the cells of a time
 //! point is therefore estimated from the residuals of such contrasts, and not from replicates.
 
-use faer::{Col, ColRef, Mat};
-use pulp::Simd;
+use faer::{Col, Mat};
 
-use super::candidates::Candidates;
-use super::score_scan::ScoreScan;
-use super::score_terms::ScoreTerms;
-use crate::numeric::block_matrix::BlockMatrix;
-use crate::numeric::simd::{Element, F32x16, SimdFloat, arch};
 use crate::regression::mixed::data::MixedData;
-use crate::regression::mixed::factorisation::Factorisation;
-use crate::regression::mixed::group_design::{GroupDesign, compute_proportion};
-use crate::regression::mixed::kalman::{COMPONENT_COUNT, KalmanFilter, Whitening};
+use crate::regression::mixed::group_design::GroupDesign;
+use crate::regression::mixed::kalman::COMPONENT_COUNT;
 use crate::regression::mixed::reml::MixedFit;
 use crate::settings::define_settings;
 
@@ -24,9 +17,6 @@ define_settings! {
         /// The weight, in degrees of freedom, of the prior that cells have no noise of their own.
         /// It lets the replicates decide in a study with few time points.
         cell_prior_df: f64 = 4.0,
-        /// A row with a smaller leverage on a contrast is ignored in the candidates' information.
-        /// That makes it larger, and the test a little conservative.
-        min_row_leverage: f32 = 0.02,
     }
 }
 
@@ -48,8 +38,6 @@ struct Cell {
 pub struct GroupFit<'a> {
     design: &'a GroupDesign,
     pub fit: MixedFit,
-    /// In the order of time.
-    cells: Vec<Cell>,
     /// The orthonormalised rows x cells: each cell's weighted deviation from its time point's mean.
     cell_deviations: Mat<f64>,
     /// The mean square of the contrasts between cells, relative to the model's.
@@ -87,7 +75,7 @@ impl<'a> GroupFit<'a> {
         let sum_of_squares =
             cell_deviations.row(outcome).squared_norm_l2() * fit.factorisation.residual_df;
         let cell_dispersion = (sum_of_squares + SETTINGS.cell_prior_df) / cell_df;
-        Self { design, fit, cells, cell_deviations, cell_dispersion, cell_df, time_point_count }
+        Self { design, fit, cell_deviations, cell_dispersion, cell_df, time_point_count }
     }
 
     /// The linear combination of the coefficients of the design's rows with `weights`, in terms of
@@ -147,84 +135,6 @@ impl<'a> GroupFit<'a> {
         let wald = scores.squared_norm_l2() / (variance * error_variance);
         WaldTest { statistic: (df + count / 2.0 - 1.0) * (wald / df).ln_1p(), df: directions.len() }
     }
-
-    /// The contrast of `group` with the other groups.
-    pub fn build_interaction(&self, group: usize) -> Interaction<'_> {
-        let proportion = compute_proportion(&self.design.group_indices, group);
-        let get_contrast = |cell: &Cell| f64::from(cell.group == group) - proportion;
-        let mut projections = self.fit.projections.to_matrix();
-        let mut moments = vec![[0.0; 2]; projections.ncols()];
-        let mut leverages = vec![0.0; projections.nrows()];
-        let mut cell_indices = 0..;
-        for cells in self.cells.chunk_by(|a, b| a.time == b.time) {
-            let sum = |value: &dyn Fn(f64) -> f64| {
-                cells.iter().map(|cell| cell.precision * value(get_contrast(cell))).sum::<f64>()
-            };
-            let mean = sum(&|contrast| contrast) / sum(&|_| 1.0);
-            moments[cells[0].time] = [mean, sum(&|contrast| (contrast - mean).powi(2))];
-            let mut column = ColRef::from_slice(projections.col_as_slice(cells[0].time)) * mean;
-            for (cell, index) in cells.iter().zip(&mut cell_indices) {
-                let weight = get_contrast(cell) * cell.precision.sqrt();
-                column += self.cell_deviations.col(index) * weight;
-            }
-            projections.col_mut(cells[0].time).copy_from(&column);
-            let total = sum(&|contrast| contrast * contrast).max(f64::MIN_POSITIVE);
-            leverages
-                .iter_mut()
-                .zip(column.iter())
-                .for_each(|(sum, x)| *sum += (x * x / total) as f32);
-        }
-        let factorisation = &self.fit.factorisation;
-        let outcome = factorisation.outcome_index();
-        let is_influential = |&row: &usize| leverages[row] > SETTINGS.min_row_leverage;
-        let rows: Vec<_> = (0..outcome).filter(is_influential).chain([outcome]).collect();
-        let get_entry = |i: usize, time| projections[(rows[i], time)] as f32;
-        let projections = BlockMatrix::from_fn(rows.len(), moments.len(), get_entry);
-        Interaction { factorisation, projections, moments }
-    }
-}
-
-/// Score tests of the product of a contrast of groups with functions of the time point.
-pub struct Interaction<'a> {
-    factorisation: &'a Factorisation,
-    /// This matrix times a function of the time point gives the generalised products of its
-    /// interaction with the orthonormalised rows that matter, and last with the outcome's.
-    projections: BlockMatrix<f32>,
-    /// The contrast's weighted mean at each time point, and its sum of squares about that.
-    moments: Vec<[f64; 2]>,
-}
-
-impl Interaction<'_> {
-    pub fn scan_candidates(&self, candidates: &Candidates) -> ScoreScan {
-        let Self { factorisation, projections, moments } = self;
-        let totals = sum_interaction_squares(&factorisation.filter, &candidates.values, moments);
-        let terms = ScoreTerms::new(&candidates.values, projections, &totals);
-        ScoreScan::from_terms(candidates, &terms, factorisation.residual_df)
-    }
-}
-
-/// The generalised sum of squares of each of `rows` times a contrast with `moments`.
-#[pulp::with_simd(sum_interaction_squares = arch())]
-#[inline(always)]
-fn sum_interaction_squares_with<S: Simd>(
-    simd: S,
-    filter: &KalmanFilter<f32>,
-    rows: &BlockMatrix<f32>,
-    moments: &[[f64; 2]],
-) -> Vec<f32> {
-    rows.reduce_blocks(
-        #[inline(always)]
-        |block| {
-            let (mut whitening, mut sums) = (Whitening::new(simd), F32x16::splat(simd, 0.0));
-            for ((column, step), &[mean, within]) in block.iter().zip(&filter.steps).zip(moments) {
-                let values = F32x16::load(simd, column);
-                let innovations = whitening.advance(step, values * (mean as f32).splat(simd));
-                sums = (values * values).mul_add((within as f32).splat(simd), sums);
-                sums = innovations.mul_add(innovations, sums);
-            }
-            sums.store()
-        },
-    )
 }
 
 #[cfg(test)]

@@ -25,6 +25,7 @@ use crate::regression::mixed::reml::MixedFit;
 use crate::regression::mixed::robust::compute_robust_weights;
 use crate::regression::mixed::shape_selection::select_effects;
 use crate::regression::mixed::variances::Variances;
+use crate::regression::modifier::Modifier;
 use crate::search::context::{SearchContext, Workspace};
 use crate::search::generalised::GeneralisedObjective;
 use crate::settings::define_settings;
@@ -189,8 +190,12 @@ impl IntervalEstimator {
             let no_weather = WeatherColumns::default();
             let null = LeastSquaresProblem::new(context.design(), &gene, &no_weather);
             data.set_columns(&null, &fixed[..data.covariate_count]);
-            let objective =
-                GeneralisedObjective::new(context, &data, &fit.variances, includes_age_weather)?;
+            let objective = GeneralisedObjective::new(
+                context,
+                &data,
+                &fit.variances,
+                includes_age_weather.then_some(Modifier::Age),
+            )?;
             let error_variance = fit.factorisation.rss() / fit.factorisation.residual_df;
             let ages = &context.design().ages;
             let posterior = EffectPosterior::new(objective, design, ages, &gene, error_variance);

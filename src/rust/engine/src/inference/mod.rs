@@ -1,14 +1,19 @@
 //! Significance tests, and intervals of parameters and of predictions.
 
+pub mod bayes_factor;
+mod candidate_geometry;
+mod candidate_prior;
 pub mod candidates;
 pub mod effect_posterior;
-pub mod genotype_test;
+mod events;
 pub mod group_comparison;
 pub mod group_contrasts;
-pub mod information_model;
 pub mod intervals;
 pub mod metropolis;
+pub mod null_distribution;
+pub mod null_model;
+pub mod pooled_noise;
 pub mod predictive_sd;
-pub mod score_scan;
-pub mod score_terms;
+pub mod test_result;
+pub mod test_state;
 pub mod weather_test;

@@ -1,302 +1,297 @@
 //! The test of whether a gene responds to the weather.
 //!
-//! The null hypothesis is the mixed model without weather columns, with robust weights. Every
-//! candidate response gets a score test in it, and their p-values are combined.
+//! The statistic is one Bayes factor, in the model of `regression::mixed` with variances `v`:
 //!
-//! A score test is conservative, because the null model's variances absorb part of a true response.
-//! So the variances are estimated again with the best candidate, and all statistics are scaled to
-//! make that candidate's a likelihood ratio.
+//! ```text
+//!     max_v  L(v) prior(v) sum_c w_c B_c(v)
+//! B = -------------------------------------
+//!     max_v  L(v) prior(v)
+//! ```
+//!
+//! `L` is the restricted likelihood without weather. `c` runs over the candidate responses, alone
+//! and times each modifier, each with a prior probability `w` and a Bayes factor `B`. The maxima are
+//! taken over two points: the estimates of `v` without weather, and with the best candidate.
+//!
+//! Both hypotheses allow a single event. If its posterior probability under the null is `q`, the
+//! statistic is `(1 - q) B + q B'`, where `B'` is that of the model with the event as a fixed effect.
+//! The p-value is the statistic's tail in the [`NullDistribution`].
 
-use super::candidates::Candidates;
-use super::information_model::InformationModel;
-use super::score_scan::{ScoreScan, to_p_value};
-use crate::model::response::ResponseParams;
-use crate::model::term::Term;
+use super::bayes_factor::Evidence;
+use super::candidates::{Candidate, Candidates};
+use super::events::{EventEvidence, Events};
+use super::null_distribution::NullDistribution;
+use super::test_result::{FactorEvidence, TestResult};
+use crate::numeric::block_matrix::BlockMatrix;
 use crate::numeric::order_statistics::argmax;
-use crate::regression::design::WeatherColumns;
+use crate::numeric::vector::{compute_log_sum, multiply_elements};
+use crate::regression::design::{Design, WeatherColumns};
 use crate::regression::gene::StandardisedGene;
 use crate::regression::least_squares::{self, LeastSquaresProblem};
 use crate::regression::mixed::data::MixedData;
-use crate::regression::mixed::design::MixedDesign;
-use crate::regression::mixed::initial_step::InitialStep;
-use crate::regression::mixed::reml::MixedFit;
-use crate::regression::mixed::robust::{
-    compute_robust_weights, evaluate_daily_predictors, fit_variance_function,
-};
-use crate::regression::mixed::variances::Variances;
+use crate::regression::mixed::products::{ModifierProjections, compute_partial_correlations};
+use crate::regression::mixed::reml::{self, MixedFit};
+use crate::regression::modifier::Modifier;
 use crate::search::context::SearchContext;
-use crate::settings::define_settings;
+use crate::settings::{define_settings, tune};
 
 define_settings! {
     struct WeatherTestSettings {
-        /// Updates of the robust weights. The second finds outliers that others had masked.
-        reweighting_count: usize = 2,
-        /// A smaller relative change in every weight is not worth a new fit.
-        weight_tolerance: f64 = 0.2,
-        /// The deviance tolerance of a fit that only supplies residuals.
-        coarse_tolerance: f64 = 5.0,
-        /// That of the fits in the likelihood ratio.
-        fine_tolerance: f64 = 0.3,
-        /// The alternative's is at least this proportion of the best score statistic. A small
-        /// relative error in a large statistic changes no decision.
-        relative_tolerance: f64 = 0.03,
-        /// Above this p-value of the score tests, the likelihood ratio would change little.
-        max_refitted_p_value: f64 = 0.5,
-        /// With fewer residual degrees of freedom, re-estimated variances overfit and the likelihood
-        /// ratio is too liberal on simulated noise. Above them its gain over the score phases in.
-        min_likelihood_ratio_df: f64 = 30.0,
+        /// The prior probability that a response shows only in its product with a modifier.
+        modified_probability: f64 = 0.06,
+        /// Below this Bayes factor no candidate dominates the sum, so the estimates of the variances
+        /// with the best one would not raise it.
+        min_refitted_bayes_factor: f64 = 1.0,
+        /// Below these odds of an event, `B'` is taken to equal `B`.
+        min_event_odds: f64 = 0.25,
     }
 }
 
 /// The state that the tests of all genes have in common.
 pub struct WeatherTest {
-    pub design: MixedDesign,
     pub candidates: Candidates,
-    information_model: Option<InformationModel>,
-    initial_step: Option<InitialStep>,
-    /// The highest p-value at which a response enters a model.
-    pub significance_level: f64,
+    pub null_distribution: NullDistribution,
+    /// The indices of the candidates without a gate, which alone are multiplied by the modifiers.
+    ungated_indices: Vec<usize>,
+    ungated_values: BlockMatrix<f32>,
+    /// Each modifier with its values.
+    modifiers: Vec<(Modifier, Vec<f64>)>,
+    /// The prior probability of each *alternative*: the candidates, and then the ungated ones times
+    /// each modifier in turn.
+    weights: Vec<f64>,
+    events: Events,
 }
 
-#[derive(Clone, Debug)]
-pub struct TestResult {
-    /// `None` if there is no weather factor.
-    pub p_value: Option<f64>,
-    pub is_significant: bool,
-    /// For each factor that has an estimable candidate.
-    pub factors: Vec<FactorEvidence>,
-    /// The robust weights and the variances, with the best candidate if it is significant.
-    pub weights: Vec<f64>,
-    pub variances: Variances,
-    /// Further fixed effects of the fit, such as a response on which the test is conditional.
-    pub given_columns: WeatherColumns,
-    /// The terms that those columns modify, which no selection drops.
-    pub required_terms: &'static [Term],
+/// The alternatives' evidence at one value of the variances.
+pub struct Scan {
+    /// The partial correlation of each alternative.
+    correlations: Vec<f64>,
+    pub evidence: Evidence,
+    /// The log of `L(v) prior(v)`.
+    log_likelihood: f64,
+    event: EventEvidence,
 }
 
-impl TestResult {
-    /// The best candidate of the most probable factor.
-    pub fn get_best_response(&self) -> Option<ResponseParams> {
-        let best = self.factors.iter().max_by(|a, b| a.probability.total_cmp(&b.probability));
-        best.map(|evidence| evidence.responses[0])
-    }
-}
-
-/// A response that the null hypothesis includes. Its factor is not tested.
-pub struct GivenResponse {
-    pub factor: usize,
-    pub columns: WeatherColumns,
-}
-
-#[derive(Clone, Debug)]
-pub struct FactorEvidence {
-    /// Whether the factor's own candidates pass the test.
-    pub is_significant: bool,
-    /// The posterior probability of this factor, given that the gene responds to one.
-    pub probability: f64,
-    /// The best candidate, and the best one that has a gate if it has none, or conversely.
-    pub responses: Vec<ResponseParams>,
+/// A gene's statistic, with the fit and the scan that gave its numerator.
+pub struct TestStatistic {
+    pub log_bayes_factor: f64,
+    pub scan: Scan,
+    /// It has the best candidate among its columns, if that explains part of the variances.
+    pub fit: MixedFit,
 }
 
 impl WeatherTest {
-    /// `max_period` is the longest period of the grid, in minutes.
-    pub fn new(context: &SearchContext, max_period: f64, significance_level: f64) -> Self {
-        let design = MixedDesign::new(context.design(), context.regression.weather.data_step);
-        let candidates = Candidates::new(context, &design, max_period);
-        let information_model = InformationModel::new(context.design(), &design, &candidates);
-        let initial_step = InitialStep::new(context.design(), &design);
-        Self { design, candidates, information_model, initial_step, significance_level }
+    pub fn new(
+        context: &SearchContext,
+        candidates: &[Candidate],
+        null_distribution: &NullDistribution,
+    ) -> Self {
+        let design = context.design();
+        let candidates = Candidates::new(context, candidates);
+        let mut weights = candidates.list_weights();
+        let is_ungated = |&index: &usize| candidates.members[index].response.gate.is_open();
+        let ungated_indices: Vec<_> = (0..weights.len()).filter(is_ungated).collect();
+        let mut modifiers = Modifier::list_varying(design);
+        modifiers.retain(|_| !ungated_indices.is_empty() && tune("MODP", 1.0) > 0.0);
+        if !modifiers.is_empty() {
+            let ungated: Vec<_> = ungated_indices.iter().map(|&index| weights[index]).collect();
+            let probability = tune("MODP", SETTINGS.modified_probability);
+            let scale = probability / (modifiers.len() as f64 * ungated.iter().sum::<f64>());
+            weights.iter_mut().for_each(|weight| *weight *= 1.0 - probability);
+            weights.extend(ungated.repeat(modifiers.len()).iter().map(|weight| weight * scale));
+        }
+        Self {
+            ungated_values: candidates.values.select_rows(&ungated_indices),
+            candidates,
+            null_distribution: null_distribution.clone(),
+            ungated_indices,
+            modifiers: modifiers.into_iter().map(|m| (m, m.evaluate(design))).collect(),
+            weights,
+            events: Events::new(
+                &context.collapsed_design.list_distinct_time_points(),
+                context.regression.weather.data_step,
+            ),
+        }
     }
 
-    /// `None` if the gene's covariance cannot be factorised.
+    /// The test of a gene whose `data` has no weather column, from the `null` fit of that data.
+    /// `None` if its covariance cannot be factorised.
     pub fn test_gene(
         &self,
         context: &SearchContext,
         gene: &StandardisedGene,
-    ) -> Option<TestResult> {
-        let (mut data, null) = self.fit_null_model(context, gene)?;
-        self.test_null_model(context, gene, &mut data, &null)
-    }
-
-    /// The same from the result of [`Self::fit_null_model`], under any weather at these samples.
-    pub fn test_null_model(
-        &self,
-        context: &SearchContext,
-        gene: &StandardisedGene,
         data: &mut MixedData,
-        null: &MixedFit,
+        null: MixedFit,
     ) -> Option<TestResult> {
-        self.test_candidates(context, gene, data, null, None, self.significance_level)
-    }
-
-    /// The test of the other factors, given a response, at `significance_level`. It starts from the
-    /// weights and the variances of a `previous` test of the gene.
-    pub fn test_given_response(
-        &self,
-        context: &SearchContext,
-        gene: &StandardisedGene,
-        previous: &TestResult,
-        given: &GivenResponse,
-        significance_level: f64,
-    ) -> Option<TestResult> {
-        let no_weather = WeatherColumns::default();
-        let problem = LeastSquaresProblem::new(context.design(), gene, &no_weather);
-        let mut data = MixedData::new(&self.design, &problem, previous.weights.clone());
-        data.adjust_for_response(&given.columns);
-        let null = MixedFit::estimate(&data, previous.variances.clone(), SETTINGS.fine_tolerance)?;
-        self.test_candidates(context, gene, &mut data, &null, Some(given), significance_level)
-    }
-
-    fn test_candidates(
-        &self,
-        context: &SearchContext,
-        gene: &StandardisedGene,
-        data: &mut MixedData,
-        null: &MixedFit,
-        given: Option<&GivenResponse>,
-        significance_level: f64,
-    ) -> Option<TestResult> {
-        let mut result = TestResult {
-            p_value: (context.regression.weather.factor_count() > 0).then_some(1.0),
-            is_significant: false,
-            factors: Vec::new(),
-            weights: data.weights.clone(),
-            variances: null.next_variances.clone(),
-            given_columns: given.map(|given| given.columns.clone()).unwrap_or_default(),
-            required_terms: &[],
-        };
-        let min_sample_count = least_squares::SETTINGS.min_samples_for_weather_term;
-        if self.candidates.responses.is_empty() || gene.sample_count < min_sample_count {
-            return Some(result);
+        if !self.is_testable(gene) {
+            return Some(TestResult {
+                p_value: (context.regression.weather.factor_count() > 0).then_some(1.0),
+                factors: Vec::new(),
+                modifier: None,
+                variances: null.next_variances,
+            });
         }
-
-        let mut scan = ScoreScan::new(&self.candidates, self.information_model.as_ref(), null);
-        if let Some(given) = given {
-            scan = scan.exclude_factor(&self.candidates, given.factor)?;
-        }
-        let mut evidence = scan.compute_evidence(1.0);
-        if to_p_value(evidence.iter().sum()) <= SETTINGS.max_refitted_p_value {
-            let best = argmax(&evidence);
-            let columns = self.build_candidate_column(context, best);
-            let problem = LeastSquaresProblem::new(context.design(), gene, &columns);
-            data.set_columns(&problem, &problem.full_model.columns);
-            let tolerance =
-                SETTINGS.fine_tolerance.max(SETTINGS.relative_tolerance * scan.statistics[best]);
-            let alternative = MixedFit::estimate(data, null.next_variances.clone(), tolerance)?;
-            let likelihood_ratio = scan.bartlett_factor
-                * (null.extrapolate_deviance() - alternative.extrapolate_deviance());
-            let gain = (likelihood_ratio / scan.statistics[best] - 1.0).max(0.0);
-            let df_ratio = SETTINGS.min_likelihood_ratio_df / null.factorisation.residual_df;
-            let scale = 1.0 + gain * (1.0 - df_ratio.powi(2)).max(0.0);
-            evidence =
-                scan.compute_evidence(scale / compute_variance_inflation(data, &alternative));
-            // A gene's own missing values may leave the candidate without an estimable column.
-            if data.fixed_rows.len() == data.covariate_count {
-                return Some(result);
-            }
-            if to_p_value(evidence.iter().sum()) <= significance_level {
-                result.weights = compute_robust_weights(&problem, data, &alternative);
-                result.variances = alternative.next_variances;
-            }
-        }
-        let p_value = to_p_value(evidence.iter().sum());
-        result.factors = self.summarise_factors(&scan, &evidence);
-        let given_factor = given.map(|given| given.factor);
-        result.factors.retain(|evidence| Some(evidence.responses[0].factor) != given_factor);
+        let df = null.factorisation.residual_df;
+        let TestStatistic { log_bayes_factor, scan, fit } =
+            self.compute_statistic(context.design(), gene, data, null)?;
+        let total: f64 = scan.evidence.terms.iter().sum();
+        let summarise_factor =
+            |factor| self.summarise_factor(&scan, factor, log_bayes_factor, total, df);
         Some(TestResult {
-            p_value: Some(p_value),
-            is_significant: p_value <= significance_level,
-            ..result
+            p_value: Some(self.null_distribution.compute_p_value(log_bayes_factor)),
+            factors: (0..context.regression.weather.factor_count())
+                .filter_map(summarise_factor)
+                .collect(),
+            modifier: self.decode_alternative(argmax(&scan.evidence.terms)).1.map(|&(m, _)| m),
+            variances: fit.next_variances,
         })
     }
 
-    /// Alternates between REML and the robust weights.
-    pub fn fit_null_model(
+    /// Whether there is a candidate, and `gene` has the samples for a response.
+    pub fn is_testable(&self, gene: &StandardisedGene) -> bool {
+        !self.weights.is_empty()
+            && gene.sample_count >= least_squares::SETTINGS.min_samples_for_weather_term
+    }
+
+    /// The statistic of a testable gene, with the arguments of [`Self::test_gene`].
+    pub fn compute_statistic(
         &self,
-        context: &SearchContext,
+        design: &Design,
         gene: &StandardisedGene,
-    ) -> Option<(MixedData<'_>, MixedFit)> {
-        let no_weather = WeatherColumns::default();
-        let problem = &LeastSquaresProblem::new(context.design(), gene, &no_weather);
-        let start =
-            self.initial_step.as_ref().and_then(|step| step.start_gene(&self.design, problem));
-        let (mut data, mut variances) = start.unwrap_or_else(|| {
-            let data = MixedData::new(&self.design, problem, gene.weights.clone());
-            (data, Variances::new(&self.design))
-        });
-        for _ in 0..SETTINGS.reweighting_count {
-            let fit = MixedFit::estimate(&data, variances, SETTINGS.coarse_tolerance)?;
-            let weights = compute_robust_weights(problem, &data, &fit);
-            variances = fit.next_variances.clone();
-            let is_close =
-                |(new, old): (&f64, &f64)| (new - old).abs() <= SETTINGS.weight_tolerance * old;
-            if weights.iter().zip(&data.weights).all(is_close) {
-                let fit = fit.optimise(&data, SETTINGS.fine_tolerance);
-                return Some((data, fit));
-            }
-            data = MixedData::new(&self.design, problem, weights);
+        data: &mut MixedData,
+        null: MixedFit,
+    ) -> Option<TestStatistic> {
+        let (statistic, event) = self.compare_hypotheses(design, gene, data, null)?;
+        if event.log_odds < SETTINGS.min_event_odds.ln() {
+            return Some(statistic);
         }
-        let fit = MixedFit::estimate(&data, variances, SETTINGS.fine_tolerance)?;
-        Some((data, fit))
+        let column = data.design.expand_time_points(event.values.into_iter());
+        data.add_adjustment(data.design.adjustment_rows.end - 1, &column);
+        let variances = statistic.fit.next_variances.clone();
+        let null = MixedFit::estimate(data, variances, reml::SETTINGS.fine_tolerance)?;
+        let (given, second_event) = self.compare_hypotheses(design, gene, data, null)?;
+        // A second event competes with the weather, and is not combined with it.
+        let log_event_odds =
+            event.log_odds + tune("SECOND", 1.0) * compute_log_sum([0.0, second_event.log_odds]);
+        let logs = [statistic.log_bayes_factor, event.log_odds + given.log_bayes_factor];
+        Some(TestStatistic {
+            log_bayes_factor: compute_log_sum(logs) - compute_log_sum([0.0, log_event_odds]),
+            ..if logs[0] > logs[1] { statistic } else { given }
+        })
     }
 
-    fn build_candidate_column(&self, context: &SearchContext, index: usize) -> WeatherColumns {
-        let time_values = self.candidates.values.row(index);
-        let values: Vec<_> = (time_values.zip(&self.design.time_point_ranges))
-            .flat_map(|(value, range)| range.clone().map(move |_| f64::from(value)))
-            .collect();
-        context.design().build_weather_columns(&values, 1)
+    /// `B` of the module's formula, and the evidence for an event under the null.
+    fn compare_hypotheses(
+        &self,
+        design: &Design,
+        gene: &StandardisedGene,
+        data: &mut MixedData,
+        null: MixedFit,
+    ) -> Option<(TestStatistic, EventEvidence)> {
+        let mut points = vec![(self.scan_alternatives(data, &null), null)];
+        let (scan, null) = &points[0];
+        if scan.evidence.compute_log_total()
+            >= tune("REFIT", SETTINGS.min_refitted_bayes_factor).ln()
+        {
+            let columns = self.build_column(data, argmax(&scan.evidence.terms));
+            let problem = LeastSquaresProblem::new(design, gene, &columns);
+            data.set_columns(&problem, &problem.full_model.columns);
+            let alternative = null.refit(data)?.optimise(data, reml::SETTINGS.fine_tolerance);
+            data.remove_weather_columns();
+            if alternative.variances == null.variances {
+                points[0].1 = alternative;
+            } else {
+                points.push((self.scan_alternatives(data, &alternative.refit(data)?), alternative));
+            }
+        }
+        let maximise = |get_log_factor: fn(&Scan) -> f64| {
+            let logs = points.iter().map(|(scan, _)| scan.log_likelihood + get_log_factor(scan));
+            (argmax(logs.clone()), logs.fold(f64::MIN, f64::max))
+        };
+        let (_, log_null) = maximise(|_| 0.0);
+        let (event_index, log_event) = maximise(|scan| scan.event.log_odds);
+        let (index, log_weather) = maximise(|scan| scan.evidence.compute_log_total());
+        let values = points[event_index].0.event.values.clone();
+        let (scan, fit) = points.swap_remove(index);
+        Some((
+            TestStatistic { log_bayes_factor: log_weather - log_null, scan, fit },
+            EventEvidence { log_odds: log_event - log_null, values },
+        ))
     }
 
-    fn summarise_factors(&self, scan: &ScoreScan, evidence: &[f64]) -> Vec<FactorEvidence> {
-        let responses = &self.candidates.responses;
-        let total: f64 = evidence.iter().sum();
-        let mut end = 0;
-        let summarise = |responses: &[ResponseParams]| {
-            let range = end..end + responses.len();
-            end = range.end;
-            let evidence = &evidence[range.clone()];
-            let (factor_evidence, weight) =
-                (evidence.iter().sum::<f64>(), scan.weights[range].iter().sum::<f64>());
-            // The best candidate with a gate, and the best one without.
-            let mut best = [None; 2];
-            for (&value, response) in evidence.iter().zip(responses) {
+    /// `fit` is of `data`, which has no weather column.
+    pub fn scan_alternatives(&self, data: &MixedData, fit: &MixedFit) -> Scan {
+        let mut correlations = compute_partial_correlations(&self.candidates.values, fit, None);
+        for (_, values) in &self.modifiers {
+            let modifier = ModifierProjections::new(data, fit, values);
+            correlations.extend(compute_partial_correlations(
+                &self.ungated_values,
+                fit,
+                Some(&modifier),
+            ));
+        }
+        let evidence = Evidence::new(&correlations, &self.weights, fit.factorisation.residual_df);
+        let event = self.events.compute_evidence(fit);
+        Scan { correlations, evidence, log_likelihood: -fit.objective / 2.0, event }
+    }
+
+    /// The index of the candidate of the alternative at `index`, and its modifier.
+    fn decode_alternative(&self, index: usize) -> (usize, Option<&(Modifier, Vec<f64>)>) {
+        let Some(offset) = index.checked_sub(self.candidates.members.len()) else {
+            return (index, None);
+        };
+        let count = self.ungated_indices.len();
+        (self.ungated_indices[offset % count], Some(&self.modifiers[offset / count]))
+    }
+
+    /// The alternative at `index`, at each sample.
+    fn build_column(&self, data: &MixedData, index: usize) -> WeatherColumns {
+        let (candidate, modifier) = self.decode_alternative(index);
+        let values = data.design.expand_time_points(self.candidates.values.row(candidate));
+        let product = modifier.map(|(_, factors)| multiply_elements(&values, factors));
+        WeatherColumns::new(vec![product.unwrap_or(values)])
+    }
+
+    /// `total` is the sum of the terms of `scan`. `None` if `factor` has no candidate.
+    fn summarise_factor(
+        &self,
+        scan: &Scan,
+        factor: usize,
+        log_bayes_factor: f64,
+        total: f64,
+        df: f64,
+    ) -> Option<FactorEvidence> {
+        let members = &self.candidates.members;
+        let (mut evidence, mut weight, mut best) = (0.0, 0.0, [None; 2]);
+        for (index, &term) in scan.evidence.terms.iter().enumerate() {
+            let response = &members[self.decode_alternative(index).0].response;
+            if response.factor == factor {
+                (evidence, weight) = (evidence + term, weight + self.weights[index]);
                 let slot = &mut best[usize::from(response.gate.is_open())];
-                if slot.is_none_or(|(highest, _)| value >= highest) {
-                    *slot = Some((value, response));
+                if slot.is_none_or(|(highest, _)| term > highest) {
+                    *slot = Some((term, response));
                 }
             }
-            let mut best: Vec<_> = best.into_iter().flatten().collect();
-            best.sort_by(|a, b| b.0.total_cmp(&a.0));
-            FactorEvidence {
-                is_significant: to_p_value(factor_evidence / weight) <= self.significance_level,
-                probability: factor_evidence / total,
-                responses: best.into_iter().map(|(_, &response)| response).collect(),
-            }
-        };
-        responses.chunk_by(|a, b| a.factor == b.factor).map(summarise).collect()
-    }
-}
+        }
+        let mut best: Vec<_> = best.into_iter().flatten().collect();
+        best.sort_by(|a, b| b.0.total_cmp(&a.0));
 
-/// The factor by which the variance of the last fixed effect exceeds the model's, if it relies on
-/// the times of day at which the time process is strongest: a smoothed sandwich estimate.
-fn compute_variance_inflation(data: &MixedData, fit: &MixedFit) -> f64 {
-    let outcome = fit.factorisation.outcome_index();
-    let times: Vec<_> =
-        (0..data.precisions().len()).filter(|&t| data.precisions()[t] > 0.0).collect();
-    let get_square = |row, time| f64::from(fit.innovations[(row, time)]).powi(2);
-    let totals = fit.innovations.sum_column_squares();
-    let standardise_square = |&time: &usize| {
-        let leverage = f64::from(totals[time]) - get_square(outcome, time);
-        get_square(outcome, time) / (1.0 - leverage).max(f32::EPSILON.into())
-    };
-    let squares: Vec<_> = times.iter().map(standardise_square).collect();
-    let predictors: Vec<_> =
-        times.iter().map(|&t| evaluate_daily_predictors(data.design.time_points[t])).collect();
-    let variances = fit_variance_function(&predictors, &squares);
-    let weight_excess =
-        |(&time, variance): (&usize, f64)| get_square(outcome - 1, time) * (variance - 1.0);
-    1.0 + times.iter().zip(variances).map(weight_excess).sum::<f64>().max(0.0)
+        let start = members.partition_point(|member| member.response.factor < factor);
+        let range = start..members.partition_point(|member| member.response.factor <= factor);
+        let correlations = &scan.correlations[range.clone()];
+        let posterior = Evidence::new(correlations, &self.weights[range.clone()], df).terms;
+        let signs = members[range].iter().map(|member| member.response.stimulus.sign);
+        let sum: f64 =
+            posterior.iter().zip(correlations).zip(signs).map(|((p, r), s)| p * r * s).sum();
+        let probability = evidence / total;
+        (!best.is_empty()).then(|| FactorEvidence {
+            probability,
+            p_value: self
+                .null_distribution
+                .compute_p_value(log_bayes_factor + (probability / weight).ln()),
+            score: df.sqrt() * sum / posterior.iter().sum::<f64>(),
+            responses: best.into_iter().map(|(_, &response)| response).collect(),
+        })
+    }
 }
 
 #[cfg(test)]

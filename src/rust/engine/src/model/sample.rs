@@ -26,3 +26,19 @@ pub struct Sample {
     /// Further columns to adjust for, in which 0 is the average.
     pub covariates: Vec<f64>,
 }
+
+impl Sample {
+    /// The index of its site, from 1, or 0 if it has no site of the training.
+    pub(crate) fn site_index(&self) -> usize {
+        find_level(&self.site_indicators)
+    }
+
+    /// The index of its genotype, in which 0 is the reference.
+    pub(crate) fn genotype_index(&self) -> usize {
+        find_level(&self.genotype_indicators)
+    }
+}
+
+fn find_level(indicators: &[f64]) -> usize {
+    indicators.iter().position(|&value| value == 1.0).map_or(0, |index| index + 1)
+}

@@ -97,6 +97,16 @@ impl ShapeBasis {
         }
     }
 
+    /// Whether `samples` differ in the time of day or the age, if the basis is a function of that.
+    pub fn varies(self, samples: &[Sample]) -> bool {
+        let get_minute = |sample: &Sample| sample.time_point.minute_of_day;
+        match self {
+            Self::Daily { .. } => samples.iter().any(|s| get_minute(s) != get_minute(&samples[0])),
+            Self::Age(_) => samples.iter().any(|sample| sample.age != samples[0].age),
+            _ => true,
+        }
+    }
+
     pub fn depends_on_age(self) -> bool {
         matches!(self, Self::Age(_))
     }

@@ -9,6 +9,12 @@ pub fn compute_median(values: &mut [f64]) -> Option<f64> {
     Some(if count % 2 == 1 { lower } else { lower.midpoint(upper) })
 }
 
+/// Up to `max_count` of `items`, evenly spaced.
+pub fn select_evenly<T>(items: &[T], max_count: usize) -> impl Iterator<Item = &T> {
+    let count = max_count.min(items.len());
+    (0..count).map(move |index| &items[index * items.len() / count])
+}
+
 /// The item of lowest `cost`, which is evaluated once for each item. Panics if there is no item.
 pub fn min_by_cost<T>(items: impl IntoIterator<Item = T>, mut cost: impl FnMut(&T) -> f64) -> T {
     let scored = items.into_iter().map(|item| (cost(&item), item));

@@ -13,6 +13,25 @@ pub fn sum_of_squares(values: &[f64]) -> f64 {
     dot(values, values)
 }
 
+pub fn multiply_elements(a: &[f64], b: &[f64]) -> Vec<f64> {
+    a.iter().zip(b).map(|(a, b)| a * b).collect()
+}
+
+/// The log of the sum of the numbers whose `logs` are given, without overflow.
+pub fn compute_log_sum<const N: usize>(logs: [f64; N]) -> f64 {
+    let largest = logs.into_iter().fold(f64::MIN, f64::max);
+    largest + logs.into_iter().map(|log| (log - largest).exp()).sum::<f64>().ln()
+}
+
+/// Probabilities that are proportional to the exponentials of `logs`.
+pub fn normalise_logs(logs: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut values: Vec<_> = logs.collect();
+    let largest = values.iter().copied().fold(f64::MIN, f64::max);
+    values.iter_mut().for_each(|value| *value = (*value - largest).exp());
+    let total: f64 = values.iter().sum();
+    values.into_iter().map(|value| value / total).collect()
+}
+
 /// The sum of `a[i] * b[i] * weights[i]`.
 #[pulp::with_simd(weighted_dot = arch())]
 #[inline(always)]

@@ -18,6 +18,10 @@ pub struct Design {
     pub time_point_groups: Groups,
     /// The samples, grouped by sampling day.
     pub day_groups: Groups,
+    /// The samples, grouped by site.
+    pub site_groups: Groups,
+    /// The samples, grouped by genotype.
+    pub genotype_groups: Groups,
     covariates: Vec<Vec<f64>>,
 }
 
@@ -38,6 +42,8 @@ impl Design {
             column_terms: layout.columns().iter().map(|column| column.term).collect(),
             time_point_groups: Groups::new(time_point_indices),
             day_groups: Groups::new(samples.iter().map(|sample| sample.day_index)),
+            site_groups: Groups::new(samples.iter().map(|s| s.site_index().saturating_sub(1))),
+            genotype_groups: Groups::new(samples.iter().map(Sample::genotype_index)),
             samples,
             input_indices,
             layout,

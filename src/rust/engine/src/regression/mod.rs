@@ -9,5 +9,6 @@ pub mod group_lasso;
 pub mod least_squares;
 pub mod leave_one_out;
 pub mod mixed;
+pub mod modifier;
 pub mod selection;
 pub mod surface;

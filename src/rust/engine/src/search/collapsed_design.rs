@@ -64,6 +64,10 @@ impl CollapsedDesign {
         collapsed
     }
 
+    pub fn list_distinct_time_points(&self) -> Vec<TimePoint> {
+        self.time_point_rows.iter().map(|&row| self.time_points[row]).collect()
+    }
+
     pub fn row_count(&self) -> usize {
         self.replicate_ranges.len()
     }

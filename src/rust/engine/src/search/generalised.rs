@@ -1,8 +1,6 @@
 //! The search for a response under the mixed model: it minimises the generalised residual sum of
 //! squares, in which a response gains nothing by imitating a shape or correlated noise.
 
-use std::ops::Range;
-
 use pulp::Simd;
 
 use super::context::{SearchContext, Workspace};
@@ -19,8 +17,10 @@ use crate::numeric::simd::{
 };
 use crate::regression::mixed::data::MixedData;
 use crate::regression::mixed::kalman::Whitening;
+use crate::regression::mixed::products::ModifierProjections;
 use crate::regression::mixed::reml::MixedFit;
 use crate::regression::mixed::variances::Variances;
+use crate::regression::modifier::Modifier;
 use crate::settings::define_settings;
 
 define_settings! {
@@ -34,25 +34,27 @@ define_settings! {
     }
 }
 
-/// `1 - partial R²` of `r`, and optionally `d r`, at fixed variances, plus the cost offset.
+/// `1 - partial R²` of `r`, and optionally `m r`, at fixed variances, plus the cost offset.
 pub struct GeneralisedObjective<'a> {
     context: &'a SearchContext,
     fit: MixedFit,
-    /// The generalised products of `d r` with the orthonormalised rows of the fit are this matrix
-    /// times `r`. `None` if `d r` is excluded.
-    age_projections: Option<BlockMatrix<f32>>,
-    /// Whether `r` may be centred, against cancellation. `d r` allows it only beside the age.
+    /// The column `m` that multiplies `r` in the second column, if there is one.
+    modifier: Option<Modifier>,
+    /// The generalised products of `m r` with the orthonormalised rows of the fit are this matrix
+    /// times `r`.
+    modified_projections: Option<BlockMatrix<f32>>,
+    /// Whether `r` may be centred, against cancellation. `m r` allows it only beside `m`.
     is_centred: bool,
-    /// For each time point, the weighted mean of `d`.
-    mean_ages: Vec<f32>,
-    /// The products `r r`, `r (d r)` and `(d r) (d r)` are these weights times the squares of `r`,
+    /// For each time point, the weighted mean of `m`.
+    modifier_means: Vec<f32>,
+    /// The products `r r`, `r (m r)` and `(m r) (m r)` are these weights times the squares of `r`,
     /// plus the products of the whitened means if those are correlated.
     moment_weights: [Vec<AlignedF32x16>; 3],
     /// `r` of the last responses: at each time point in turn, a value for each response.
     values: Vec<f64>,
     /// One of them, centred.
     centred_values: Vec<AlignedF32x16>,
-    /// For each time point, the means of each `r` in the lower lanes and of `d r` in the upper.
+    /// For each time point, the means of each `r` in the lower lanes and of `m r` in the upper.
     means: Vec<AlignedF32x16>,
 }
 
@@ -67,22 +69,22 @@ pub struct WeatherProducts {
     pub score: f64,
     /// Of `r` with itself.
     pub information: f64,
-    /// `None` if `d r` is excluded or not estimable.
-    pub age_weather: Option<AgeWeatherProducts>,
+    /// `None` if `m r` is excluded or not estimable.
+    pub modified: Option<ModifiedProducts>,
 }
 
 #[derive(Clone, Copy)]
-pub struct AgeWeatherProducts {
-    /// Of `d r` with the outcome.
+pub struct ModifiedProducts {
+    /// Of `m r` with the outcome.
     pub score: f64,
-    /// Of `d r` with `r`.
+    /// Of `m r` with `r`.
     pub cross_product: f64,
-    /// Of `d r` with itself, after `r` too.
+    /// Of `m r` with itself, after `r` too.
     pub residual_information: f64,
 }
 
 impl WeatherProducts {
-    /// From the generalised products of `r` and `d r` with each other, and with the orthonormalised
+    /// From the generalised products of `r` and `m r` with each other, and with the orthonormalised
     /// rows of a fit, of which the outcome is last. `None` if `r` is collinear with those rows.
     fn from_moments([xx, xy, yy]: [f64; 3], first: &[f32], second: Option<&[f32]>) -> Option<Self> {
         let outcome = first.len() - 1;
@@ -90,30 +92,31 @@ impl WeatherProducts {
             a[..outcome].iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum::<f64>()
         };
         let information = xx - explain(first, first);
-        let age_weather = second.map(|second| {
+        let modified = second.map(|second| {
             let cross_product = xy - explain(first, second);
             let explained = explain(second, second) + cross_product * cross_product / information;
             let score = second[outcome].into();
-            AgeWeatherProducts { score, cross_product, residual_information: yy - explained }
+            ModifiedProducts { score, cross_product, residual_information: yy - explained }
         });
         let tolerance = SETTINGS.collinearity_tolerance;
-        let age_weather = age_weather.filter(|age| age.residual_information > tolerance * yy);
+        let modified = modified.filter(|age| age.residual_information > tolerance * yy);
         let score = first[outcome].into();
-        (information > tolerance * xx).then_some(Self { score, information, age_weather })
+        (information > tolerance * xx).then_some(Self { score, information, modified })
     }
 
-    /// Without the products of any but the first `column_count` of `r` and `d r`.
-    fn keep_columns(self, column_count: usize) -> Option<Self> {
-        let age_weather = self.age_weather.filter(|_| column_count > 1);
-        (column_count > 0).then_some(Self { age_weather, ..self })
+    /// Without the products of a column that is not estimable. `column_count` counts those of `r` and the age times `r`.
+    fn keep_columns(self, column_count: usize, modifier: Option<Modifier>) -> Option<Self> {
+        let modified =
+            self.modified.filter(|_| column_count > 1 || modifier != Some(Modifier::Age));
+        (column_count > 0).then_some(Self { modified, ..self })
     }
 
     fn compute_partial_r_squared(&self) -> f64 {
         let Self { score, information, .. } = *self;
-        let age_weather = self.age_weather.map_or(0.0, |age| {
+        let modified = self.modified.map_or(0.0, |age| {
             (age.score - score * age.cross_product / information).powi(2) / age.residual_information
         });
-        score * score / information + age_weather
+        score * score / information + modified
     }
 }
 
@@ -123,31 +126,40 @@ impl<'a> GeneralisedObjective<'a> {
         context: &'a SearchContext,
         data: &MixedData<'a>,
         variances: &Variances,
-        includes_age_weather: bool,
+        modifier: Option<Modifier>,
     ) -> Option<Self> {
         let fit = MixedFit::new(data, variances.clone())?;
-        let age_moments = compute_age_moments(data, &context.design().ages);
-        let age_projections = includes_age_weather
-            .then(|| project_ages(data, &fit, &context.design().ages, &age_moments));
+        let project = |modifier: Modifier| {
+            let values = modifier.evaluate(context.design());
+            let ModifierProjections { projections, moments } =
+                ModifierProjections::new(data, &fit, &values);
+            (projections, moments)
+        };
+        let (modified_projections, moments) = modifier.map(project).unzip();
+        let moments = moments.unwrap_or_else(|| vec![[0.0; 2]; data.precisions().len()]);
         let filter = &fit.factorisation.filter;
         let moment_weights = [0, 1, 2].map(|power| {
-            AlignedF32x16::pack(filter.steps.iter().zip(&age_moments).map(
-                |(step, [mean, within])| {
-                    let precision =
-                        if filter.is_correlated { 0.0 } else { f64::from(step.scale).powi(2) };
-                    precision * mean.powi(power) + if power == 2 { *within } else { 0.0 }
-                },
-            ))
+            AlignedF32x16::pack(filter.steps.iter().zip(&moments).map(|(step, [mean, within])| {
+                let precision =
+                    if filter.is_correlated { 0.0 } else { f64::from(step.scale).powi(2) };
+                precision * mean.powi(power) + if power == 2 { *within } else { 0.0 }
+            }))
         });
-        let is_age = |&row: &usize| context.design().column_terms[row] == Term::Age;
+        let has_term =
+            |term| data.fixed_rows.iter().any(|&row| context.design().column_terms[row] == term);
         Some(Self {
             context,
-            age_projections,
-            is_centred: !includes_age_weather || data.fixed_rows.iter().any(is_age),
-            mean_ages: age_moments.iter().map(|&[mean, _]| mean as f32).collect(),
+            modified_projections,
+            is_centred: match modifier {
+                None => true,
+                Some(Modifier::Age) => has_term(Term::Age),
+                Some(Modifier::Genotype(_)) => has_term(Term::Genotype),
+            },
+            modifier,
+            modifier_means: moments.iter().map(|&[mean, _]| mean as f32).collect(),
             values: Vec::new(),
             centred_values: vec![AlignedF32x16::default(); moment_weights[0].len()],
-            means: vec![AlignedF32x16::default(); age_moments.len()],
+            means: vec![AlignedF32x16::default(); moments.len()],
             moment_weights,
             fit,
         })
@@ -183,7 +195,7 @@ impl<'a> GeneralisedObjective<'a> {
         let design = &self.context.collapsed_design;
         let storage = &mut workspace.basis[..2 * design.vector_count()];
         let column_count = count_estimable_columns_in_place(design, storage);
-        to_cost(products.and_then(|products| products.keep_columns(column_count)))
+        to_cost(products.and_then(|products| products.keep_columns(column_count, self.modifier)))
     }
 
     /// The cost for one pass of Nelder-Mead, in which only the best response must be estimable.
@@ -215,10 +227,6 @@ impl<'a> GeneralisedObjective<'a> {
     /// The fit without weather columns.
     pub fn null_fit(&self) -> &MixedFit {
         &self.fit
-    }
-
-    pub fn into_null_fit(self) -> MixedFit {
-        self.fit
     }
 
     /// Converts a cost to a deviance, up to a constant.
@@ -274,36 +282,6 @@ impl<'a> GeneralisedObjective<'a> {
     }
 }
 
-/// For each time point, the weighted mean of the `ages`, and their sum of squares about it.
-fn compute_age_moments(data: &MixedData, ages: &[f64]) -> Vec<[f64; 2]> {
-    let summarise = |(range, &precision): (&Range<usize>, &f64)| {
-        let sum = |get_value: &dyn Fn(f64) -> f64| -> f64 {
-            range.clone().map(|i| data.weights[i] * get_value(ages[i])).sum()
-        };
-        let mean = sum(&|age| age) / precision.max(f64::MIN_POSITIVE);
-        [mean, sum(&|age| (age - mean).powi(2))]
-    };
-    data.design.time_point_ranges.iter().zip(data.precisions()).map(summarise).collect()
-}
-
-/// [`GeneralisedObjective::age_projections`], from the time points' means and from the deviations.
-fn project_ages(
-    data: &MixedData,
-    fit: &MixedFit,
-    ages: &[f64],
-    age_moments: &[[f64; 2]],
-) -> BlockMatrix<f32> {
-    let within_products = data.multiply_deviations(&fit.factorisation.rows, ages);
-    let mut projections =
-        BlockMatrix::from_matrix(&fit.inverse).multiply_triangular(&within_products);
-    for (sums, between) in projections.blocks_mut().zip(fit.projections.blocks()) {
-        for ((sum, between), &[mean, _]) in sums.iter_mut().zip(between).zip(age_moments) {
-            sum.0.iter_mut().zip(between.0).for_each(|(sum, x)| *sum += mean as f32 * x);
-        }
-    }
-    projections
-}
-
 /// If `is_checked`, it checks which columns are estimable, and keeps each `r` in `values`.
 /// Otherwise the last `r` stays in `workspace.basis`.
 #[pulp::with_simd(compute_weather_products = arch())]
@@ -342,10 +320,12 @@ fn compute_weather_products_with<S: Simd, const N: usize>(
                 / time_count as f32;
             centred.iter_mut().for_each(|value| *value -= mean);
         }
-        let age_products = objective.age_projections.as_ref().map(|m| m.multiply_vector(centred));
-        columns[lane] = (fit.projections.multiply_vector(centred), age_products);
+        let modified_products =
+            objective.modified_projections.as_ref().map(|m| m.multiply_vector(centred));
+        columns[lane] = (fit.projections.multiply_vector(centred), modified_products);
         if filter.is_correlated {
-            for ((slots, &value), age) in means.iter_mut().zip(&*centred).zip(&objective.mean_ages)
+            for ((slots, &value), age) in
+                means.iter_mut().zip(&*centred).zip(&objective.modifier_means)
             {
                 (slots.0[lane], slots.0[UPPER_LANE + lane]) = (value, value * age);
             }
@@ -375,7 +355,7 @@ fn compute_weather_products_with<S: Simd, const N: usize>(
     std::array::from_fn(|lane| {
         let (first, second) = &columns[lane];
         WeatherProducts::from_moments(moments[lane].map(f64::from), first, second.as_deref())?
-            .keep_columns(column_counts[lane])
+            .keep_columns(column_counts[lane], objective.modifier)
     })
 }
 

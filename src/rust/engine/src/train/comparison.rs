@@ -7,10 +7,11 @@ use super::config::TrainingConfig;
 use super::pipeline::GeneInput;
 use super::stages::Trainer;
 use crate::fit::method::FitInput;
+use crate::fit::tested_gene::TestedGene;
 use crate::inference::group_comparison::{GroupComparison, GroupTest};
+use crate::inference::weather_test::WeatherTest;
 use crate::progress::{Cancelled, ProgressHandle};
 use crate::regression::context::TrainingData;
-use crate::regression::gene::StandardisedGene;
 use crate::regression::mixed::group_design::GroupDesign;
 use crate::search::context::Workspace;
 use crate::search::covariate_residuals::PreparedGene;
@@ -25,10 +26,12 @@ pub fn compare_groups(
     progress: ProgressHandle,
 ) -> Result<Vec<Option<GroupComparison>>, Cancelled> {
     let trainer = Trainer::new(data, config);
-    let weather_test = trainer.test.as_ref().expect("the fit method has a test");
-    let context = &trainer.context;
+    let (context, state) = (&trainer.context, &config.pooled_state.test);
+    let weather_test = WeatherTest::new(context, &state.candidates, &state.null_distribution);
+    let significance_level = config.fit.significance_level().expect("the fit method has a test");
     let design = GroupDesign::new(context.design(), context.regression.weather.data_step);
-    let group_test = GroupTest::new(context, weather_test, &design);
+    let group_test =
+        GroupTest { context, weather_test: &weather_test, design: &design, significance_level };
     let compare = |workspace: &mut Workspace, gene| {
         let comparison = compare_gene(&trainer, &group_test, gene, workspace);
         progress.split_evenly(genes.len()).report_done().map(|()| comparison)
@@ -42,23 +45,25 @@ fn compare_gene(
     input: &GeneInput,
     workspace: &mut Workspace,
 ) -> Option<GroupComparison> {
-    let (context, config, weather_test) =
-        (&trainer.context, trainer.config, trainer.test.as_ref()?);
-    let gene = StandardisedGene::new(context.design(), input.observations)
-        .ok()
-        .filter(|gene| gene.is_expressed(config.min_expressed_rate))?;
-    let pooled = weather_test.test_gene(context, &gene)?;
+    let (context, config, null_model) =
+        (&trainer.context, trainer.config, trainer.null_model.as_ref()?);
+    let gene = config.standardise_if_expressed(context, input.observations)?;
+    let (mut data, null) = null_model.fit_gene(context.design(), &gene)?;
+    let result = group_test.weather_test.test_gene(context, &gene, &mut data, null)?;
+    let is_responsive = result.p_value.is_some_and(|p| p <= group_test.significance_level);
+    let pooled =
+        TestedGene::new(context, &null_model.design, &gene, &result, is_responsive, workspace)?;
     let prepared_gene = PreparedGene::new(gene);
     let mut response = None;
-    if pooled.is_significant {
+    if pooled.is_responsive {
         let input = FitInput {
             context,
             prepared_gene: &prepared_gene,
-            response: pooled.get_best_response(),
+            response: result.get_best_response(),
             max_evaluations: config.max_refinement_evaluations,
-            test: Some((&weather_test.design, &pooled)),
+            test: Some(&pooled),
         };
         response = trainer.method.fit_gene(input, workspace)?.model.response.map(|(r, _)| r);
     }
-    group_test.compare_gene(&prepared_gene.gene, &pooled, response, workspace)
+    group_test.compare_gene(&prepared_gene.gene, &pooled.weights, response, workspace)
 }

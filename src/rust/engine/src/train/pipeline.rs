@@ -6,6 +6,7 @@ use super::config::TrainingConfig;
 use super::stages::{GeneState, Trainer};
 use crate::fit::fitted_gene::FittedGene;
 use crate::inference::predictive_sd::PredictiveSd;
+use crate::inference::test_result::TestResult;
 use crate::model::feature_spec::FeatureSpec;
 use crate::model::response::ResponseParams;
 use crate::progress::{Cancelled, ProgressHandle};
@@ -24,8 +25,6 @@ define_settings! {
         genes_per_task: usize = 32,
         /// The typical proportion of the time in the grid search. It affects only the progress.
         grid_progress_fraction: f64 = 0.3,
-        /// The same for the test, and the preparation before it.
-        test_progress_fraction: f64 = 0.3,
     }
 }
 
@@ -34,8 +33,16 @@ pub struct GeneInput<'a> {
     pub observations: Observations<'a>,
     /// Without any, the grid is searched.
     pub initial_responses: Vec<ResponseParams>,
+    /// The gene's result of [`test_genes`](crate::test_genes), which a fit with a test needs.
+    pub test: Option<TestResult>,
     /// The caller's decision, from the p-values of all genes.
     pub is_responsive: bool,
+}
+
+impl<'a> GeneInput<'a> {
+    pub fn new(observations: Observations<'a>) -> Self {
+        Self { observations, initial_responses: Vec::new(), test: None, is_responsive: false }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -57,8 +64,8 @@ pub struct TrainingResult {
     pub feature_spec: Option<FeatureSpec>,
 }
 
-/// Trains a model for each of `genes`. A gene's result is independent of the other genes, of the
-/// order of the samples, and of the number of threads.
+/// Trains a model for each of `genes`. A gene's result depends on the others only through the pooled
+/// state and the caller's decision, and not on the order of the samples or the number of threads.
 pub fn train(
     data: TrainingData,
     config: &TrainingConfig,
@@ -84,25 +91,18 @@ fn train_in_batches(
     Ok(TrainingResult { genes: results, feature_spec: trainer.method.feature_spec().cloned() })
 }
 
-/// Tests `genes`, searches the grid for all that need it at once, and fits them.
+/// Searches the grid for all of `genes` that need it at once, and fits them.
 fn train_batch(
     trainer: &Trainer,
     genes: &[GeneInput],
     gene_progress: ProgressHandle,
 ) -> Result<Vec<GeneResult>, Cancelled> {
-    let PipelineSettings { test_progress_fraction, grid_progress_fraction, .. } = SETTINGS;
-    let test_gene = |gene| {
-        let entry = prepare_entry(trainer, gene);
-        gene_progress.subdivide(test_progress_fraction).report_done().map(|()| entry)
-    };
-    let entries = genes.par_iter().with_max_len(SETTINGS.genes_per_task).map(test_gene);
-    let mut entries: Vec<_> = entries.collect::<Result<_, _>>()?;
-
+    let grid_progress_fraction = SETTINGS.grid_progress_fraction;
+    let mut entries: Vec<_> = genes.par_iter().map(|gene| prepare_entry(trainer, gene)).collect();
     let grid_progress = gene_progress.subdivide(grid_progress_fraction * genes.len() as f64);
     trainer.search_grid(entries.iter_mut().flatten(), grid_progress)?;
 
-    let fit_progress =
-        gene_progress.subdivide(1.0 - test_progress_fraction - grid_progress_fraction);
+    let fit_progress = gene_progress.subdivide(1.0 - grid_progress_fraction);
     let fit_entry = |workspace: &mut Workspace, entry| {
         let result = match entry {
             Ok(state) => (trainer.optimise_and_fit(&state, workspace, fit_progress))
@@ -116,12 +116,12 @@ fn train_batch(
 }
 
 /// The gene's initial state, or its final result if it is invalid or unexpressed.
-fn prepare_entry(trainer: &Trainer, input: &GeneInput) -> Result<GeneState, GeneResult> {
+fn prepare_entry<'a>(trainer: &Trainer, input: &'a GeneInput) -> Result<GeneState<'a>, GeneResult> {
     let gene = StandardisedGene::new(trainer.context.design(), input.observations)
         .map_err(GeneResult::Failed)?;
     if gene.is_expressed(trainer.config.min_expressed_rate) {
         return trainer
-            .prepare_gene(gene, &input.initial_responses, input.is_responsive)
+            .prepare_gene(gene, input.test.as_ref(), input.is_responsive, &input.initial_responses)
             .map_err(GeneResult::Failed);
     }
     let standardised_median = (gene.median - gene.mean) / gene.scale;

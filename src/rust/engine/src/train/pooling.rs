@@ -1,16 +1,21 @@
-//! What an ensemble learns from all the genes of a call, before any of them is trained.
+//! What training learns from all the genes of a call, before any of them is tested.
 
-use super::config::TrainingConfig;
+use rayon::prelude::*;
+
+use super::config::{PooledState, TrainingConfig};
 use super::pipeline::{GeneInput, GeneResult, train};
+use super::testing::test_genes;
 use crate::fit::config::FitConfig;
-use crate::fit::ensemble::PooledState;
+use crate::fit::ensemble::EnsemblePrior;
 use crate::fit::stacking_weight::estimate_weight_prior;
+use crate::inference::test_state::TestState;
+use crate::numeric::order_statistics::select_evenly;
 use crate::progress::{Cancelled, ProgressHandle};
-use crate::regression::context::{RegressionContext, TrainingData};
-use crate::regression::gene::StandardisedGene;
+use crate::regression::context::TrainingData;
+use crate::regression::gene::{Observations, StandardisedGene};
 use crate::regression::surface::basis::SurfaceBasis;
 use crate::regression::surface::prior::SurfacePrior;
-use crate::search::bounds::ParameterBounds;
+use crate::search::context::SearchContext;
 use crate::settings::define_settings;
 
 define_settings! {
@@ -21,8 +26,8 @@ define_settings! {
         /// Longer windows go on in this ratio: one, and then up to the grid's longest period, while
         /// most samples have the weather for them.
         long_window_ratio: f64 = 3.0,
-        /// The most genes from which the surface's prior is estimated. More hardly change it.
-        max_pooled_genes: usize = 1000,
+        /// The most genes that are pooled. More hardly change the latent factors or the priors.
+        max_pooled_genes: usize = 2000,
         /// Samples times those genes. It bounds the time and the memory of a large study.
         max_pooled_elements: usize = 2_000_000,
         /// The most genes that are trained in advance, for the prior of the surface's weight.
@@ -32,63 +37,94 @@ define_settings! {
     }
 }
 
-/// The state that [`FitConfig::Ensemble`] needs, for the ensembles of `config`. It is estimated
-/// from expressed genes that are evenly spaced among `genes`.
+/// The pooled state for `config`. It is estimated from expressed genes that are evenly spaced in the
+/// order of their variances, so the order of `genes` changes nothing.
 pub fn estimate_pooled_state(
     data: TrainingData,
     config: &TrainingConfig,
     genes: &[GeneInput],
     progress: ProgressHandle,
 ) -> Result<PooledState, Cancelled> {
-    let context = RegressionContext::new(data.clone());
-    let standardise = |input: &GeneInput| {
-        let gene = StandardisedGene::new(&context.design, input.observations).ok();
-        gene.filter(|gene| gene.is_expressed(config.min_expressed_rate))
-    };
-    let expressed: Vec<_> = genes.iter().filter(|input| standardise(input).is_some()).collect();
-    let max_count = SETTINGS.max_pooled_elements / data.samples.len();
-    let pooled_inputs = select_evenly(&expressed, max_count.min(SETTINGS.max_pooled_genes));
-    let pooled_genes: Vec<_> = pooled_inputs.filter_map(|input| standardise(input)).collect();
-    let basis = SurfaceBasis::new(&context, &choose_window_periods(&context, config));
-    let half = progress.split_evenly(2);
-    let surface_prior = SurfacePrior::estimate(&basis, &pooled_genes, half)?;
-    let state = PooledState { surface_prior, weight_prior: estimate_weight_prior(&[]) };
+    let context = &config.build_context(data.clone());
+    let standardise =
+        |observations: Observations| config.standardise_if_expressed(context, observations);
+    let add_scale = |input: &GeneInput<'_>| Some(standardise(input.observations)?.scale);
+    let scales: Vec<_> = genes.par_iter().map(add_scale).collect();
+    let mut expressed: Vec<_> = scales
+        .into_iter()
+        .zip(genes)
+        .filter_map(|(scale, gene)| Some((scale?, gene.observations)))
+        .collect();
+    expressed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let expressed: Vec<_> = expressed.into_iter().map(|(_, observations)| observations).collect();
+    let max_count =
+        SETTINGS.max_pooled_genes.min(SETTINGS.max_pooled_elements / data.samples.len());
+    let pooled_genes: Vec<_> = select_evenly(&expressed, max_count)
+        .filter_map(|&observations| standardise(observations))
+        .collect();
+
+    let max_period = context.bounds.clamp_period(config.find_max_period());
+    let is_ensemble = matches!(config.fit, FitConfig::Ensemble { .. });
+    let part = progress.split_evenly(if is_ensemble { 2 } else { 1 });
+    let test = TestState::estimate(
+        context,
+        max_period,
+        config.max_latent_factor_count,
+        &pooled_genes,
+        part,
+    )?;
+    let mut config = config.clone();
+    config.pooled_state = PooledState { test, ..PooledState::default() };
+    if is_ensemble {
+        add_ensemble_prior(data, context, &mut config, &pooled_genes, &expressed, part)?;
+    }
+    Ok(config.pooled_state)
+}
+
+/// Completes the pooled state of `config`, whose test is known, by training some of the `expressed`
+/// genes in advance.
+fn add_ensemble_prior(
+    data: TrainingData,
+    context: &SearchContext,
+    config: &mut TrainingConfig,
+    pooled_genes: &[StandardisedGene],
+    expressed: &[Observations],
+    progress: ProgressHandle,
+) -> Result<(), Cancelled> {
+    let basis = SurfaceBasis::new(&context.regression, &choose_window_periods(context, config));
+    let third = progress.split_evenly(3);
+    let surface_prior = SurfacePrior::estimate(&basis, pooled_genes, third)?;
+    config.pooled_state.ensemble =
+        EnsemblePrior { surface_prior, weight_prior: estimate_weight_prior(&[]) };
 
     let pilot_count =
         (expressed.len() / SETTINGS.genes_per_pilot_gene).min(SETTINGS.max_pilot_genes);
-    let mut config = config.clone();
-    let (FitConfig::Ensemble { pooled_state, .. }, 1..) = (&mut config.fit, pilot_count) else {
-        return Ok(state);
-    };
-    pooled_state.clone_from(&state);
+    if pilot_count == 0 {
+        return Ok(());
+    }
     // Without initial values, the state is the same whether training runs at once or in stages.
-    let pilot_genes: Vec<_> = select_evenly(&expressed, pilot_count)
-        .map(|input| GeneInput {
-            observations: input.observations,
-            initial_responses: Vec::new(),
-            is_responsive: false,
-        })
-        .collect();
+    let mut genes: Vec<_> =
+        select_evenly(expressed, pilot_count).copied().map(GeneInput::new).collect();
+    let tests = test_genes(data.clone(), config, &genes, third)?.genes;
+    for (gene, test) in genes.iter_mut().zip(tests) {
+        let p_value = test.as_ref().and_then(|test| test.p_value);
+        (gene.is_responsive, gene.test) = (p_value <= config.fit.significance_level(), test);
+    }
     let get_evidence = |result: &GeneResult| match result {
         GeneResult::Trained(fits) => Some(fits.first()?.ensemble.as_ref()?.surface_evidence),
         _ => None,
     };
-    let results = train(data, &config, &pilot_genes, half)?.genes;
+    let results = train(data, config, &genes, third)?.genes;
     let evidence: Vec<_> = results.iter().filter_map(get_evidence).collect();
-    Ok(PooledState { weight_prior: estimate_weight_prior(&evidence), ..state })
+    config.pooled_state.ensemble.weight_prior = estimate_weight_prior(&evidence);
+    Ok(())
 }
 
-fn select_evenly<T>(items: &[T], max_count: usize) -> impl Iterator<Item = &T> {
-    let count = max_count.min(items.len());
-    (0..count).map(move |index| &items[index * items.len() / count])
-}
-
-fn choose_window_periods(context: &RegressionContext, config: &TrainingConfig) -> Vec<f64> {
-    let bounds = ParameterBounds::new(context, config.min_gate_open_minutes);
+fn choose_window_periods(context: &SearchContext, config: &TrainingConfig) -> Vec<f64> {
+    let SearchContext { bounds, regression: context, .. } = context;
     let mut periods = SETTINGS.window_periods.map(|period| bounds.clamp_period(period)).to_vec();
-    let grid_periods = config.grids.iter().flat_map(|spec| spec.periods.iter().copied());
     let [.., last] = SETTINGS.window_periods;
-    let max_period = grid_periods.fold(last * SETTINGS.long_window_ratio, f64::max);
+    let max_period = config.find_max_period().max(last * SETTINGS.long_window_ratio);
     let samples = &context.design.samples;
     let is_supported = |&period: &f64| {
         let rows = samples.iter().map(|sample| sample.time_point.weather_index);

@@ -1,14 +1,18 @@
-//! Models with responses to two factors, by backfitting: each response in turn is tested and fitted
+//! Models with two responses, by backfitting: each response in turn is tested and fitted
 //! given the other.
 
 use crate::fit::fitted_gene::{FittedGene, SecondResponse};
 use crate::fit::method::{FitInput, FitMethod};
 use crate::fit::mixed_fit::MixedFitter;
-use crate::inference::weather_test::{GivenResponse, TestResult, WeatherTest};
+use crate::fit::tested_gene::TestedGene;
+use crate::inference::weather_test::WeatherTest;
 use crate::model::limits::{ClampRange, PredictionLimits};
 use crate::model::linear::LinearModel;
 use crate::model::response::ResponseParams;
 use crate::model::term::Term;
+use crate::regression::design::WeatherColumns;
+use crate::regression::least_squares::LeastSquaresProblem;
+use crate::regression::mixed::reml::{self, MixedFit};
 use crate::search::context::Workspace;
 use crate::settings::define_settings;
 
@@ -23,32 +27,35 @@ define_settings! {
 
 pub struct PairSearch<'a> {
     pub test: &'a WeatherTest,
+    /// The highest p-value of each response, given the other.
+    pub significance_level: f64,
     pub method: &'a dyn FitMethod,
     /// That of the gene's fit with one response.
     pub input: FitInput<'a>,
 }
 
 /// The test and the fit of one response, given another.
-struct ConditionalFit {
-    test: TestResult,
+struct ConditionalFit<'a> {
+    test: TestedGene<'a>,
     /// Without the given response.
     fitted: FittedGene,
     /// Of `test.given_columns`, on the original scale.
     given_coefficients: Vec<f64>,
 }
 
-impl PairSearch<'_> {
+impl<'a> PairSearch<'a> {
     /// The model with two responses, if each is significant given the other. The search starts from
-    /// the response of `single`, even if that is not significant alone.
+    /// the response of `single`.
     pub fn fit_two_responses(
         &self,
         single: &FittedGene,
         workspace: &mut Workspace,
     ) -> Option<FittedGene> {
-        let (_, marginal_test) = self.input.test.filter(|_| self.input.max_evaluations > 0)?;
+        let marginal_test =
+            self.input.test.filter(|test| test.is_responsive && self.input.max_evaluations > 0)?;
         // Each step is more exact than the last, since each response absorbs the other's errors.
         let screening = self.test_given(marginal_test, &self.to_given(single, workspace)?)?;
-        let candidate = screening.get_best_response()?;
+        let candidate = screening.result.get_best_response()?;
         let test = self.test_given(&screening, &self.make_given(candidate, 1, workspace)?)?;
         let input = self.make_input(&test, get_response(single));
         let first = *MixedFitter::new(input).choose_response(workspace)?.responses.first()?;
@@ -57,8 +64,8 @@ impl PairSearch<'_> {
         let given = self.to_given(&previous.fitted, workspace)?;
         let last = self.fit_given(&previous.test, &given, first, workspace)?;
         // The last fit has both coefficients, and the one before has the given response.
-        let mut p_values = [last.test.p_value?, previous.test.p_value?];
-        if p_values.iter().any(|&p_value| p_value > self.test.significance_level) {
+        let mut p_values = [last.test.result.p_value?, previous.test.result.p_value?];
+        if p_values.iter().any(|&p_value| p_value > self.significance_level) {
             return None;
         }
 
@@ -89,55 +96,59 @@ impl PairSearch<'_> {
             p_values.reverse();
         }
         Some(FittedGene {
-            p_value: Some(single.p_value?.min(p_values[1])),
             second_response: Some(SecondResponse { model: other, p_values }),
             ..fitted
         })
     }
 
-    /// The test of the other factors given a response, if it passes the screening level.
-    fn test_given(&self, previous_test: &TestResult, given: &GivenResponse) -> Option<TestResult> {
+    /// The test of a further response beside the `given` columns, if it passes the screening level.
+    fn test_given(
+        &self,
+        previous: &TestedGene<'a>,
+        given: &WeatherColumns,
+    ) -> Option<TestedGene<'a>> {
         let (context, gene) = (self.input.context, self.input.gene());
-        let level = SETTINGS.screening_level.max(self.test.significance_level);
-        (self.test.test_given_response(context, gene, previous_test, given, level))
-            .filter(|test| test.is_significant)
+        let test = TestedGene { given_columns: given.clone(), ..previous.clone() };
+        let no_weather = WeatherColumns::default();
+        let mut data =
+            test.build_data(&LeastSquaresProblem::new(context.design(), gene, &no_weather));
+        let null = MixedFit::estimate(
+            &data,
+            test.result.variances.clone(),
+            reml::SETTINGS.fine_tolerance,
+        )?;
+        let result = self.test.test_gene(context, gene, &mut data, null)?;
+        let level = SETTINGS.screening_level.max(self.significance_level);
+        (result.p_value? <= level).then_some(TestedGene { result, ..test })
     }
 
-    /// The input of a fit after `test`. `start` is among its initial values if its factor was tested.
+    /// The input of a fit after `test`, with `start` among its initial values.
     fn make_input<'t>(
         &'t self,
-        test: &'t TestResult,
+        test: &'t TestedGene,
         start: Option<ResponseParams>,
     ) -> FitInput<'t> {
-        let is_tested = |start: &ResponseParams| {
-            test.factors.iter().any(|evidence| evidence.responses[0].factor == start.factor)
-        };
-        FitInput {
-            response: start.filter(is_tested).or(test.get_best_response()),
-            test: Some((&self.test.design, test)),
-            ..self.input
-        }
+        FitInput { response: start, test: Some(test), ..self.input }
     }
 
-    /// Fits a response to another factor than that of `given`, if one passes the screening level.
+    /// Fits a response beside the `given` one, if it passes the screening level.
     fn fit_given(
         &self,
-        previous_test: &TestResult,
-        given: &GivenResponse,
+        previous_test: &TestedGene<'a>,
+        given: &WeatherColumns,
         start: ResponseParams,
         workspace: &mut Workspace,
-    ) -> Option<ConditionalFit> {
+    ) -> Option<ConditionalFit<'a>> {
         let test = self.test_given(previous_test, given)?;
         let input = self.make_input(&test, Some(start));
         let mut fitted = self.method.fit_gene(input, workspace)?;
         let coefficients = &mut fitted.model.coefficients;
-        let given_coefficients =
-            coefficients.split_off(coefficients.len() - given.columns.iter().count());
+        let given_coefficients = coefficients.split_off(coefficients.len() - given.iter().count());
         let has_response = self.has_term(&fitted.model, Term::Weather);
         has_response.then_some(ConditionalFit { test, fitted, given_coefficients })
     }
 
-    fn to_given(&self, fitted: &FittedGene, workspace: &mut Workspace) -> Option<GivenResponse> {
+    fn to_given(&self, fitted: &FittedGene, workspace: &mut Workspace) -> Option<WeatherColumns> {
         self.make_given(get_response(fitted)?, self.count_columns(fitted), workspace)
     }
 
@@ -151,11 +162,10 @@ impl PairSearch<'_> {
         response: ResponseParams,
         column_count: usize,
         workspace: &mut Workspace,
-    ) -> Option<GivenResponse> {
+    ) -> Option<WeatherColumns> {
         let context = self.input.context;
         let columns = context.build_weather_columns(&response, workspace);
-        let columns = context.design().build_weather_columns(columns.iter().next()?, column_count);
-        Some(GivenResponse { factor: response.factor, columns })
+        Some(context.design().build_weather_columns(columns.iter().next()?, column_count))
     }
 
     fn has_term(&self, model: &LinearModel, term: Term) -> bool {

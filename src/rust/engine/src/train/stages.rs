@@ -1,19 +1,18 @@
-//! The stages of training: the test of weather, the grid search, and optimisation and fit.
-
-use std::sync::Arc;
+//! The stages of training: the grid search, the optimisation and the fit.
 
 use rayon::prelude::*;
 
 use super::config::TrainingConfig;
 use super::second_response::PairSearch;
 use crate::fit::fitted_gene::FittedGene;
-use crate::fit::genotype_response::{fit_cancelling_responses, fit_genotype_responses};
 use crate::fit::method::{FitInput, FitMethod};
-use crate::inference::genotype_test::GenotypeTest;
-use crate::inference::weather_test::{TestResult, WeatherTest};
+use crate::fit::tested_gene::TestedGene;
+use crate::inference::null_model::NullModel;
+use crate::inference::test_result::TestResult;
+use crate::inference::weather_test::WeatherTest;
 use crate::model::response::ResponseParams;
 use crate::progress::{Cancelled, ProgressHandle};
-use crate::regression::context::{RegressionContext, TrainingData};
+use crate::regression::context::TrainingData;
 use crate::regression::gene::{GeneError, StandardisedGene};
 use crate::search::context::{SearchContext, Workspace};
 use crate::search::covariate_residuals::PreparedGene;
@@ -21,10 +20,11 @@ use crate::search::grid::Grid;
 use crate::search::grid_search::search_grid;
 
 /// A gene between stages.
-pub struct GeneState {
+pub struct GeneState<'a> {
     gene: PreparedGene,
     /// `None` if the method has no test.
-    test: Option<TestResult>,
+    test: Option<&'a TestResult>,
+    is_responsive: bool,
     /// False if the fit would discard the result of a search.
     needs_search: bool,
     /// The caller's initial values, clamped to the bounds, or the best point of each factor's grid.
@@ -36,55 +36,54 @@ pub struct Trainer<'a> {
     pub config: &'a TrainingConfig,
     pub context: SearchContext,
     pub method: Box<dyn FitMethod>,
-    pub test: Option<WeatherTest>,
-    /// `None` if the fit cannot give each genotype a response of its own.
-    pub genotype_test: Option<GenotypeTest>,
+    /// `None` if the method has no test.
+    pub null_model: Option<NullModel>,
+    /// The test of a second response, if models may have one.
+    second_test: Option<WeatherTest>,
     grids: Vec<Grid>,
 }
 
 impl<'a> Trainer<'a> {
     pub fn new(data: TrainingData, config: &'a TrainingConfig) -> Self {
-        let regression = Arc::new(RegressionContext::new(data));
-        let context = SearchContext::new(regression, config.min_gate_open_minutes);
+        let (context, state) = (config.build_context(data), &config.pooled_state.test);
         let specs = config.grids.iter().enumerate();
-        let grids: Vec<_> = specs.map(|(factor, spec)| Grid::new(&context, factor, spec)).collect();
-        let method = config.fit.build_method(&context);
-        let periods = config.grids.iter().flat_map(|spec| spec.periods.iter().copied());
-        let max_period = context.bounds.clamp_period(periods.fold(0.0, f64::max));
-        let test =
-            method.significance_level().map(|level| WeatherTest::new(&context, max_period, level));
-        let genotype_test = (test.as_ref())
-            .filter(|_| config.max_refinement_evaluations > 0 && method.feature_spec().is_none())
-            .and_then(|test| GenotypeTest::new(&context, test));
-        Self { config, context, method, test, genotype_test, grids }
+        Self {
+            config,
+            grids: specs.map(|(factor, spec)| Grid::new(&context, factor, spec)).collect(),
+            method: config.fit.build_method(&context, &config.pooled_state.ensemble),
+            null_model: (config.fit.significance_level())
+                .map(|_| NullModel::new(&context.regression, &state.noise)),
+            second_test: (config.allows_second_response)
+                .then(|| WeatherTest::new(&context, &state.candidates, &state.null_distribution)),
+            context,
+        }
     }
 
-    /// Tests the gene, if the method has a test.
-    pub fn prepare_gene(
+    /// A gene lacks the `test` that the method needs only if that failed.
+    pub fn prepare_gene<'g>(
         &self,
         gene: StandardisedGene,
-        initial_responses: &[ResponseParams],
+        test: Option<&'g TestResult>,
         is_responsive: bool,
-    ) -> Result<GeneState, GeneError> {
-        let test_gene =
-            |test: &WeatherTest| test.test_gene(&self.context, &gene).ok_or(GeneError::Singular);
-        let test = self.test.as_ref().map(test_gene).transpose()?;
-        let test = test.map(|test| TestResult { is_significant: is_responsive, ..test });
+        initial_responses: &[ResponseParams],
+    ) -> Result<GeneState<'g>, GeneError> {
+        let test = self.null_model.as_ref().map(|_| test.ok_or(GeneError::Singular)).transpose()?;
         // A fit that may refine the response gives a gene without one the test's best candidate.
         let keeps_candidate = self.config.max_refinement_evaluations > 0
-            && test.as_ref().is_some_and(|test| !test.is_significant && !test.factors.is_empty());
+            && test.is_some_and(|test| !is_responsive && !test.factors.is_empty());
         Ok(GeneState {
             gene: PreparedGene::new(gene),
             test,
+            is_responsive,
             needs_search: !self.grids.is_empty() && !keeps_candidate,
             starts: initial_responses.iter().map(|&r| self.context.bounds.clamp(r)).collect(),
         })
     }
 
     /// Gives starts to those of `states` that need a search and have none.
-    pub fn search_grid<'s>(
+    pub fn search_grid<'s, 'g: 's>(
         &self,
-        states: impl Iterator<Item = &'s mut GeneState>,
+        states: impl Iterator<Item = &'s mut GeneState<'g>>,
         progress: ProgressHandle,
     ) -> Result<(), Cancelled> {
         let states: Vec<_> =
@@ -92,9 +91,7 @@ impl<'a> Trainer<'a> {
         let residuals: Vec<_> =
             states.par_iter().map(|state| state.gene.get_residuals(&self.context)).collect();
         let best_points = search_grid(&self.context, &self.grids, &residuals, progress)?;
-        for (state, points) in states.into_iter().zip(best_points) {
-            state.starts = points;
-        }
+        states.into_iter().zip(best_points).for_each(|(state, points)| state.starts = points);
         Ok(())
     }
 
@@ -105,36 +102,53 @@ impl<'a> Trainer<'a> {
         workspace: &mut Workspace,
         progress: ProgressHandle,
     ) -> Result<Vec<FittedGene>, GeneError> {
-        let GeneState { gene, test, needs_search, starts } = state;
+        let (GeneState { gene, starts, .. }, context) = (state, &self.context);
         let mut responses = vec![None];
-        if *needs_search {
+        if state.needs_search {
             let optima = self.config.stages.iter().fold(starts.clone(), |starts, stage| {
-                vec![stage.optimise_response(&self.context, gene, &starts, workspace, progress)]
+                vec![stage.optimise_response(context, gene, &starts, workspace, progress)]
             });
             responses = optima.into_iter().map(Some).collect();
         }
+        let prepare_test = |(design, result)| {
+            TestedGene::new(context, design, &gene.gene, result, state.is_responsive, workspace)
+                .ok_or(GeneError::Singular)
+        };
+        let test = self
+            .null_model
+            .as_ref()
+            .map(|model| &model.design)
+            .zip(state.test)
+            .map(prepare_test)
+            .transpose()?;
         let fit_response = |response| {
+            let max_evaluations = self.config.max_refinement_evaluations;
             let input = FitInput {
-                context: &self.context,
+                context,
                 prepared_gene: gene,
                 response,
-                max_evaluations: self.config.max_refinement_evaluations,
-                test: self.test.as_ref().map(|test| &test.design).zip(test.as_ref()),
+                max_evaluations,
+                test: test.as_ref(),
             };
-            let fitted = self.method.fit_gene(input, workspace).ok_or(GeneError::Singular)?;
-            let fitted =
-                FittedGene { p_value: test.as_ref().and_then(|test| test.p_value), ..fitted };
-            let pair = (self.test.as_ref().filter(|_| self.config.allows_second_response))
-                .map(|test| PairSearch { test, method: &*self.method, input })
-                .and_then(|search| search.fit_two_responses(&fitted, workspace));
-            let extended = pair
-                .or_else(|| fit_genotype_responses(&*self.method, input, &fitted, workspace))
-                .or_else(|| {
-                    let tests = self.test.as_ref().zip(self.genotype_test.as_ref())?;
-                    fit_cancelling_responses(&*self.method, input, tests, &fitted, workspace)
-                });
-            Ok(extended.unwrap_or(fitted))
+            self.fit_gene(input, workspace).ok_or(GeneError::Singular)
         };
         responses.into_iter().map(fit_response).collect()
+    }
+
+    /// The method's fit, with any second response and with the result of the test.
+    fn fit_gene(&self, input: FitInput, workspace: &mut Workspace) -> Option<FittedGene> {
+        let fitted = self.method.fit_gene(input, workspace)?;
+        let Some(TestedGene { result, .. }) = input.test else { return Some(fitted) };
+        let pair = self.second_test.as_ref().and_then(|test| {
+            let significance_level = self.config.fit.significance_level()?;
+            PairSearch { test, significance_level, method: &*self.method, input }
+                .fit_two_responses(&fitted, workspace)
+        });
+        let factor_count = self.context.regression.weather.factor_count();
+        Some(FittedGene {
+            p_value: result.p_value,
+            factor_scores: result.list_by_factor(factor_count, |evidence| evidence.score),
+            ..pair.unwrap_or(fitted)
+        })
     }
 }

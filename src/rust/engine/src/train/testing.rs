@@ -1,28 +1,37 @@
 //! The test of weather over some genes, which precedes the caller's decision and the fit.
 
-use rayon::prelude::*;
-
 use super::config::TrainingConfig;
 use super::pipeline::GeneInput;
-use super::stages::Trainer;
+use crate::inference::null_model::NullModel;
+use crate::inference::test_result::TestResult;
+use crate::inference::weather_test::WeatherTest;
 use crate::progress::{Cancelled, ProgressHandle};
 use crate::regression::context::TrainingData;
-use crate::regression::gene::StandardisedGene;
 
-/// For each of `genes`, its p-value and the index of its most probable factor, if it was tested.
+pub struct TestResults {
+    /// `None` for a gene that is unexpressed or cannot be fitted.
+    pub genes: Vec<Option<TestResult>>,
+    /// The number of weather factors.
+    pub factor_count: usize,
+    /// The number of variances in each result.
+    pub variance_count: usize,
+}
+
+/// Tests each of `genes`. Its result depends on the others only through the pooled state.
 pub fn test_genes(
     data: TrainingData,
     config: &TrainingConfig,
     genes: &[GeneInput],
     progress: ProgressHandle,
-) -> Result<Vec<Option<(f64, Option<usize>)>>, Cancelled> {
-    let Trainer { context, test, .. } = Trainer::new(data, config);
-    let test_gene = |input: &GeneInput| {
-        let gene = StandardisedGene::new(context.design(), input.observations).ok();
-        let gene = gene.filter(|gene| gene.is_expressed(config.min_expressed_rate))?;
-        let result = test.as_ref()?.test_gene(&context, &gene)?;
-        Some((result.p_value?, result.get_best_response().map(|response| response.factor)))
-    };
-    let report = |result| progress.split_evenly(genes.len()).report_done().map(|()| result);
-    genes.par_iter().map(test_gene).map(report).collect()
+) -> Result<TestResults, Cancelled> {
+    let (context, state) = (&config.build_context(data), &config.pooled_state.test);
+    let null_model = NullModel::new(&context.regression, &state.noise);
+    let test = WeatherTest::new(context, &state.candidates, &state.null_distribution);
+    let genes = progress.map_in_parallel(genes, |input| {
+        let gene = config.standardise_if_expressed(context, input.observations)?;
+        let (mut data, null) = null_model.fit_gene(context.design(), &gene)?;
+        test.test_gene(context, &gene, &mut data, null)
+    })?;
+    let factor_count = context.regression.weather.factor_count();
+    Ok(TestResults { genes, factor_count, variance_count: null_model.design.priors.len() })
 }

@@ -13,6 +13,8 @@ use crate::regression::least_squares::LeastSquaresProblem;
 pub struct MixedData<'a> {
     pub design: &'a MixedDesign,
     pub weights: Vec<f64>,
+    /// The standard deviation of the time process at each time point, relative to its typical one.
+    pub process_sds: Vec<f64>,
     /// The number of samples of positive weight.
     pub sample_count: usize,
     splitter: RowSplitter,
@@ -74,6 +76,7 @@ impl<'a> MixedData<'a> {
         let mut data = Self {
             design,
             weights,
+            process_sds: vec![1.0; design.time_points.len()],
             sample_count: problem.gene.sample_count,
             splitter,
             within_gram,
@@ -104,6 +107,12 @@ impl<'a> MixedData<'a> {
         self.gene_rows.retain(|&(row, _)| row >= self.design.outcome_row);
         let weather_columns = columns[self.covariate_count..].iter();
         self.set_rows(&Vec::from_iter(weather_columns.map(|&c| (c, problem.columns[c]))));
+    }
+
+    /// Leaves the covariates and the adjustments as the fixed effects.
+    pub fn remove_weather_columns(&mut self) {
+        let weather_rows = self.fixed_rows.split_off(self.covariate_count);
+        self.gene_rows.retain(|(row, _)| !weather_rows.contains(row));
     }
 
     /// Makes `values` a fixed effect, in the adjustment `row`.

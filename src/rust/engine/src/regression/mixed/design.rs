@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use faer::{Col, Mat};
+use faer::{Col, Mat, Row, concat};
 
-use super::kalman::TimeProcess;
+use super::kalman::{COMPONENT_COUNT, TimeProcess};
+use super::prior::{self, VariancePrior};
 use crate::model::sample::{Sample, TimePoint};
-use crate::model::shape::{MAX_CURVED_GENOTYPES, Shape, ShapeBasis, list_shape_ranges};
+use crate::model::shape::{
+    MAX_CURVED_GENOTYPES, Shape, ShapeBasis, ShapeDesign, list_shape_ranges,
+};
 use crate::numeric::block_matrix::BlockMatrix;
 use crate::numeric::gram::Gram;
 use crate::regression::design::Design;
@@ -27,6 +30,9 @@ define_settings! {
         /// A shape whose columns have a smaller mean square beyond the design columns, in sum, is
         /// not estimable: the curve of a single age, for example.
         min_shape_variance: f64 = 1e-7,
+        /// The power of the frequency by which the prior standard deviation of a group's own curve
+        /// falls, as for the genotypes in the table of shapes.
+        prior_decay: f64 = 1.5,
         /// In days. A shorter study has no season that the time process would not describe.
         min_season_days: f64 = 14.0,
     }
@@ -42,15 +48,14 @@ pub struct RandomEffect {
     pub rows: Range<usize>,
     /// Each component's mean square beyond the design columns. They decrease, and sum to 1.
     pub strengths: Vec<f64>,
-    /// The shape's coefficients x its components.
+    /// The coefficients of all shapes x its components.
     loadings: Mat<f64>,
 }
 
 impl RandomEffect {
-    /// An effect that counts as noise, with `count` components of equal variance.
-    pub(super) fn new_noise(count: usize) -> Self {
-        let strengths = vec![(count as f64).recip(); count];
-        Self { shape: None, is_offset: false, rows: 0..0, strengths, loadings: Mat::new() }
+    /// Whether the effect is noise, which a test allows for and a model leaves out.
+    pub fn is_noise(&self) -> bool {
+        self.shape.is_none() && !self.is_offset
     }
 }
 
@@ -61,7 +66,7 @@ pub struct MixedDesign {
     pub f32_rows: BlockMatrix<f32>,
     pub outcome_row: usize,
     /// Further fixed effects that a gene may use: by default the columns of a second response, or
-    /// the response times each genotype.
+    /// the response times each genotype, and last an event.
     pub adjustment_rows: Range<usize>,
     /// Later rows are constant within every time point.
     pub varying_row_count: usize,
@@ -70,17 +75,32 @@ pub struct MixedDesign {
     pub time_point_ranges: Vec<Range<usize>>,
     pub time_points: Vec<TimePoint>,
     pub process: TimeProcess,
-    shape_ranges: Vec<(Shape, Range<usize>)>,
+    /// The precision of each sample that all genes share, beside their own weights.
+    pub sample_weights: Vec<f64>,
+    /// A prior for each component of the time process, and then for each effect.
+    pub priors: Vec<VariancePrior>,
+    pub shape_coefficient_count: usize,
 }
 
 impl MixedDesign {
     /// Weather rows are `data_step` minutes apart.
     pub fn new(design: &Design, data_step: usize) -> Self {
+        Self::with_effects(design, data_step, Vec::new())
+    }
+
+    /// The design with the `further_effects`, beside those that models carry.
+    pub fn with_effects(
+        design: &Design,
+        data_step: usize,
+        further_effects: Vec<(RandomEffect, Mat<f64>)>,
+    ) -> Self {
         let weather_column_count = design.column_terms.iter().filter(|t| t.is_weather()).count();
         let indicator_count = design.samples[0].genotype_indicators.len();
         let count = weather_column_count.max(indicator_count.min(MAX_CURVED_GENOTYPES));
-        let adjustments = Mat::zeros(design.samples.len(), count);
-        Self::from_effects(design, data_step, &adjustments, build_effects(design, data_step))
+        let adjustments = Mat::zeros(design.samples.len(), count + 1);
+        let mut effects = build_effects(design, data_step);
+        effects.extend(further_effects);
+        Self::from_effects(design, data_step, &adjustments, effects)
     }
 
     /// `adjustments`, and the components of `effects`, are columns over the samples.
@@ -131,12 +151,26 @@ impl MixedDesign {
             outcome_row,
             adjustment_rows,
             varying_row_count,
+            sample_weights: vec![1.0; sample_count],
+            priors: vec![prior::SETTINGS.default_prior; COMPONENT_COUNT + effects.len()],
             effects: effects.into_iter().map(|(_, effect, _)| effect).collect(),
-            process: TimeProcess::new(&time_points, data_step),
+            process: TimeProcess::new(
+                &time_points,
+                &list_site_ends(design, &time_point_ranges),
+                data_step,
+            ),
             time_point_ranges,
             time_points,
-            shape_ranges: list_shape_ranges(&design.samples[0]),
+            shape_coefficient_count: ShapeDesign::new(&design.samples).coefficient_count(),
         }
+    }
+
+    /// The value at each sample of a function with `values` at the time points.
+    pub fn expand_time_points(&self, values: impl Iterator<Item = f32>) -> Vec<f64> {
+        let repeat = |(value, range): (f32, &Range<usize>)| {
+            std::iter::repeat_n(f64::from(value), range.len())
+        };
+        values.zip(&self.time_point_ranges).flat_map(repeat).collect()
     }
 
     /// The degrees of freedom that the user's covariates take, since they are practically fixed.
@@ -147,46 +181,51 @@ impl MixedDesign {
 
     /// The coefficients of the shapes in a model's order, from one for each row.
     pub fn to_shape_coefficients(&self, row_coefficients: &Col<f64>) -> Vec<f64> {
-        let mut coefficients = Vec::new();
-        for (shape, range) in &self.shape_ranges {
-            if let Some(effect) = self.effects.iter().find(|effect| effect.shape == Some(*shape)) {
-                let components = row_coefficients.get(effect.rows.clone());
-                coefficients.extend((&effect.loadings * components).iter());
-            }
-            coefficients.resize(range.end, 0.0);
+        let mut coefficients = Col::zeros(self.shape_coefficient_count);
+        for effect in self.effects.iter().filter(|effect| effect.shape.is_some()) {
+            coefficients += &effect.loadings * row_coefficients.get(effect.rows.clone());
         }
-        coefficients
+        coefficients.iter().copied().collect()
     }
+}
+
+/// For each time point, whether no later one has a site of it or of an earlier one.
+fn list_site_ends(design: &Design, time_point_ranges: &[Range<usize>]) -> Vec<bool> {
+    let sites = &design.site_groups.group_indices;
+    let mut ends = vec![0; design.site_groups.group_count];
+    sites.iter().enumerate().for_each(|(sample, &site)| ends[site] = sample + 1);
+    let advance = |last_end: &mut usize, range: &Range<usize>| {
+        *last_end = sites[range.clone()].iter().map(|&site| ends[site]).fold(*last_end, usize::max);
+        Some(*last_end == range.end)
+    };
+    time_point_ranges.iter().scan(0, advance).collect()
+}
+
+/// Each sample's date in days. Without a calendar, it is the position on the weather's axis.
+pub(super) fn list_dates(design: &Design, data_step: usize) -> Vec<f64> {
+    let dates: Option<Vec<_>> = design.samples.iter().map(|sample| sample.date).collect();
+    let to_days = |sample: &Sample| {
+        sample.time_point.weather_index as f64 * data_step as f64 / MINUTES_PER_DAY as f64
+    };
+    dates.unwrap_or_else(|| design.samples.iter().map(to_days).collect())
 }
 
 /// The estimable random effects, each with its components as columns over the samples.
 pub(super) fn build_effects(design: &Design, data_step: usize) -> Vec<(RandomEffect, Mat<f64>)> {
     // Without a calendar the weather's axis serves for the season, but only in these samples.
     let has_dates = design.samples.iter().all(|sample| sample.date.is_some());
-    let get_date = |sample: &Sample| {
-        let minutes = sample.time_point.weather_index as f64 * data_step as f64;
-        sample.date.filter(|_| has_dates).unwrap_or(minutes / MINUTES_PER_DAY as f64)
-    };
-    let dates: Vec<_> = design.samples.iter().map(get_date).collect();
+    let dates = list_dates(design, data_step);
     let add_date = |(sample, &date): (&Sample, _)| Sample { date: Some(date), ..sample.clone() };
     let samples: Vec<_> = design.samples.iter().zip(&dates).map(add_date).collect();
     let has_season = dates.iter().any(|date| (date - dates[0]).abs() >= SETTINGS.min_season_days);
-
-    // A product with a basis that never varies would only duplicate another shape.
-    let is_constant_basis = |basis| match basis {
-        ShapeBasis::Daily { .. } => samples
-            .iter()
-            .all(|s| s.time_point.minute_of_day == samples[0].time_point.minute_of_day),
-        ShapeBasis::Age(_) => samples.iter().all(|sample| sample.age == samples[0].age),
-        _ => false,
-    };
 
     let basis = build_orthonormal_basis(&design.covariates());
     let mut effects = Vec::new();
     for &shape in Shape::ALL {
         let [(first, _), (second, _)] = shape.spec().bases;
         let is_seasonal = matches!(second, ShapeBasis::Annual(_));
-        if (is_seasonal && !has_season) || is_constant_basis(first) || is_constant_basis(second) {
+        // A product with a basis that never varies would only duplicate another shape.
+        if (is_seasonal && !has_season) || !first.varies(&samples) || !second.varies(&samples) {
             continue;
         }
         let is_offset = matches!(first, ShapeBasis::Site | ShapeBasis::Covariate);
@@ -195,9 +234,20 @@ pub(super) fn build_effects(design: &Design, data_step: usize) -> Vec<(RandomEff
             true => SETTINGS.min_curve_component,
             false => SETTINGS.min_interaction_component,
         };
-        let (columns, prior) = expand_shape(shape, &samples, &design.ages);
+        let (indices, columns, prior) = expand_symmetrically(shape, &samples, &design.ages);
         let shape = (has_dates || !is_seasonal).then_some(shape);
-        effects.extend(reduce_effect(shape, is_offset, &columns, &prior, &basis, cutoff));
+        let Some((mut effect, components)) =
+            reduce_effect(shape, is_offset, &columns, &prior, &basis, cutoff)
+        else {
+            continue;
+        };
+        let mut loadings =
+            Mat::zeros(ShapeDesign::new(&samples).coefficient_count(), components.ncols());
+        for (index, row) in indices.into_iter().zip(effect.loadings.row_iter()) {
+            loadings.row_mut(index).copy_from(row);
+        }
+        effect.loadings = loadings;
+        effects.push((effect, components));
     }
 
     let to_year = |date: &f64| (date / DAYS_PER_YEAR).floor() as i64;
@@ -217,6 +267,45 @@ pub fn build_orthonormal_basis(columns: &[&[f64]]) -> Mat<f64> {
         .cholesky(0..columns.len())
         .orthonormalise_columns(columns);
     Mat::from_fn(sample_count, basis.len(), |i, j| basis[j][i])
+}
+
+/// As [`expand_shape`], after the index of each column among the coefficients of all shapes.
+///
+/// The curves of the genotypes are exchangeable deviations from their average, so that the choice of
+/// the reference changes no fit. The reference's own deviation goes to the shape that all share.
+fn expand_symmetrically(
+    shape: Shape,
+    samples: &[Sample],
+    ages: &[f64],
+) -> (Vec<usize>, Mat<f64>, Mat<f64>) {
+    let ranges = list_shape_ranges(&samples[0]);
+    let mut indices: Vec<_> = ranges[shape as usize].1.clone().collect();
+    let (columns, prior) = expand_shape(shape, samples, ages);
+    // The first harmonic is no shape but a fixed effect, which takes up its part.
+    let (shared_shape, fixed_count) = match shape {
+        Shape::GenotypeClock if !indices.is_empty() => (Shape::Clock, 2),
+        Shape::GenotypeAge if !indices.is_empty() => (Shape::Age, 0),
+        _ => return (indices, columns, prior),
+    };
+    let indicator_count = samples[0].genotype_indicators.len();
+    let width = indices.len() / indicator_count;
+    let shared_count = width - fixed_count;
+    indices.extend(ranges[shared_shape as usize].1.clone().take(shared_count));
+    let differences = Mat::from_fn(indicator_count, indicator_count + 1, |i, j| {
+        f64::from(j == i + 1) - f64::from(j == 0)
+    });
+    let means = Row::from_fn(indicator_count, |index| {
+        samples.iter().map(|s| s.genotype_indicators[index]).sum::<f64>() / samples.len() as f64
+    });
+    let curve_prior = prior.get(..width, ..width);
+    let own_prior = differences.kron(curve_prior);
+    let shared_prior = (-means * &differences).as_mat().kron(curve_prior.get(fixed_count.., ..));
+    let shared_columns = expand_shape(shared_shape, samples, ages).0;
+    (
+        indices,
+        concat![[columns, shared_columns.subcols(0, shared_count)]],
+        concat![[own_prior], [shared_prior]],
+    )
 }
 
 /// The shape's columns, and the matrix that maps independent standard effects to its coefficients.

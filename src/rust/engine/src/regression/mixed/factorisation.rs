@@ -1,8 +1,4 @@
 //! The mixed-model equations at given variances, in Cholesky form.
-//!
-//! The deviance is `df ln(y'P y) + ln|V| + ln|X'V^-1 X|`, where `V` is the covariance relative to
-//! the error variance and `P` projects out `X`. The determinant omits the weather columns, so
-//! deviances with and without them give a likelihood ratio.
 
 use std::ops::Range;
 
@@ -100,7 +96,8 @@ impl Factorisation {
         rows.push(design.outcome_row);
         penalties.extend(get_fixed_penalties(data, rows.len() - penalties.len()));
 
-        let filter = design.process.filter::<F>(data.precisions(), variances.process);
+        let filter =
+            design.process.filter::<F>(data.precisions(), &data.process_sds, variances.process);
         let RowStatistics { means: mut whitened_means, within_gram } = get_statistics(data, &rows);
         filter.whiten(&mut whitened_means);
         let mut lower = whitened_means.add_lower_gram(within_gram).to_lower_matrix();

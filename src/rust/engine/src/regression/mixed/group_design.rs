@@ -12,12 +12,13 @@ use faer::{Col, Mat, Side};
 use super::design::{
     self, MixedDesign, RandomEffect, build_effects, build_orthonormal_basis, reduce_effect,
 };
+use super::noise_effects::build_day_contrasts;
 use crate::model::shape::{Shape, ShapeBasis};
 use crate::model::term::{Term, evaluate_harmonic};
-use crate::numeric::vector::sum_of_squares;
+use crate::numeric::vector::{multiply_elements, sum_of_squares};
 use crate::regression::design::Design;
+use crate::regression::modifier::Modifier;
 use crate::settings::define_settings;
-use crate::time::MINUTES_PER_DAY;
 
 define_settings! {
     struct GroupDesignSettings {
@@ -27,8 +28,6 @@ define_settings! {
         last_harmonic: usize = 6,
         /// The cosines in which the groups' curves in age may differ.
         age_cosine_count: usize = 6,
-        /// The power of the frequency by which the prior standard deviation of those falls.
-        prior_decay: f64 = 1.5,
         /// Of a contrast's variance. With more between time points, comparing only within them
         /// would lose too much power.
         max_between_proportion: f64 = 0.5,
@@ -61,15 +60,12 @@ pub struct GroupDesign {
 impl GroupDesign {
     pub fn new(design: &Design, data_step: usize) -> Self {
         let sample_count = design.samples.len();
-        let find_group = |indicators: &[f64]| indicators.iter().position(|&value| value != 0.0);
-        let group_indices: Vec<_> = (design.samples.iter())
-            .map(|sample| find_group(&sample.genotype_indicators).map_or(0, |index| index + 1))
-            .collect();
+        let group_indices = design.genotype_groups.group_indices.clone();
         let contrast_count = design.samples[0].genotype_indicators.len();
         let contrasts: Vec<_> =
             (1..=contrast_count).map(|group| centre_indicator(&group_indices, group)).collect();
         let cross = |columns: &[Vec<f64>]| -> Vec<Vec<f64>> {
-            let cross_column = |column| contrasts.iter().map(move |c| multiply(c, column));
+            let cross_column = |column| contrasts.iter().map(move |c| multiply_elements(c, column));
             columns.iter().map(Vec::as_slice).flat_map(cross_column).collect()
         };
 
@@ -78,7 +74,7 @@ impl GroupDesign {
         let mut fixed = harmonics[2..2 * tested_count].to_vec();
         for means in contrasts.iter().filter_map(|contrast| average_if_crossed(design, contrast)) {
             let curves = harmonics[..2].iter().chain([&design.ages]);
-            fixed.extend(curves.map(|curve| multiply(curve, &means)));
+            fixed.extend(curves.map(|curve| multiply_elements(curve, &means)));
             fixed.push(means);
         }
         let first_row = design.column_terms.len() + 1;
@@ -100,19 +96,26 @@ impl GroupDesign {
         let basis = build_orthonormal_basis(&columns);
         let age_cosines =
             ShapeBasis::Age(SETTINGS.age_cosine_count).evaluate(&design.samples, &design.ages);
-        let age_clock: Vec<_> = harmonics[..2].iter().map(|h| multiply(h, &design.ages)).collect();
+        let age_clock: Vec<_> =
+            harmonics[..2].iter().map(|h| multiply_elements(h, &design.ages)).collect();
         // Each curve, with the number of its columns for each frequency.
         for (curves, width) in [(&harmonics, 2), (&age_cosines, 1), (&age_clock, 2)] {
             let columns = to_matrix(&cross(curves));
             let prior = Mat::from_fn(columns.ncols(), columns.ncols(), |i, j| {
                 let frequency = 1 + i / (width * contrast_count);
-                f64::from(i == j) * (frequency as f64).powf(-SETTINGS.prior_decay)
+                f64::from(i == j) * (frequency as f64).powf(-design::SETTINGS.prior_decay)
             });
             let cutoff = design::SETTINGS.min_interaction_component;
             effects.extend(reduce_effect(None, false, &columns, &prior, &basis, cutoff));
         }
-        let day_columns = build_day_columns(design, data_step, &group_indices, contrast_count);
-        effects.push((RandomEffect::new_noise(day_columns.ncols()), day_columns));
+        let indicators: Vec<_> =
+            (0..=contrast_count).map(|group| Modifier::Genotype(group).evaluate(design)).collect();
+        let days =
+            build_day_contrasts(design, data_step, &indicators, SETTINGS.max_day_effect_count);
+        let prior = Mat::identity(days.ncols(), days.ncols());
+        let cutoff = design::SETTINGS.min_offset_component;
+        let no_basis = Mat::zeros(sample_count, 0);
+        effects.extend(reduce_effect(None, false, &days, &prior, &no_basis, cutoff));
         let mixed = MixedDesign::from_effects(design, data_step, &to_matrix(&fixed), effects);
 
         // It is the last of the effects that vary within time points, or else the last of all.
@@ -155,10 +158,6 @@ impl GroupDesign {
     }
 }
 
-pub fn multiply(a: &[f64], b: &[f64]) -> Vec<f64> {
-    a.iter().zip(b).map(|(a, b)| a * b).collect()
-}
-
 pub fn compute_proportion(group_indices: &[usize], group: usize) -> f64 {
     group_indices.iter().filter(|&&index| index == group).count() as f64
         / group_indices.len() as f64
@@ -192,38 +191,6 @@ fn evaluate_harmonics(design: &Design, count: usize) -> Vec<Vec<f64>> {
         minutes.clone().map(|minute| evaluate_harmonic(1 + index / 2, minute)[index % 2]).collect()
     };
     (0..2 * count).map(evaluate_column).collect()
-}
-
-/// Orthonormal (Helmert) contrasts of the groups on each day, with a total mean square of about 1.
-/// A day starts at its first sample, so that it holds a round of 24 hours.
-fn build_day_columns(
-    design: &Design,
-    data_step: usize,
-    group_indices: &[usize],
-    contrast_count: usize,
-) -> Mat<f64> {
-    let index_days = |day_minutes: i64| -> Vec<usize> {
-        let minutes = design.samples.iter().map(|s| s.time_point.weather_index * data_step as i64);
-        let advance = |(index, start): &mut (usize, Option<i64>), minute: i64| {
-            if minute - *start.get_or_insert(minute) > day_minutes {
-                (*index, *start) = (*index + 1, Some(minute));
-            }
-            Some(*index)
-        };
-        minutes.scan((0, None), advance).collect()
-    };
-    let count_columns = |days: &[usize]| (days[days.len() - 1] + 1) * contrast_count;
-    let days = (0..)
-        .map(|doublings| index_days((MINUTES_PER_DAY as i64) << doublings))
-        .find(|days| count_columns(days) <= SETTINGS.max_day_effect_count.max(contrast_count))
-        .expect("the longest day has all samples");
-    let scale = (1.0 + (contrast_count as f64).recip()).sqrt();
-    Mat::from_fn(days.len(), count_columns(&days), |i, j| {
-        let (group, level) = (group_indices[i], 1 + j % contrast_count);
-        let value = f64::from(group < level) - level as f64 * f64::from(group == level);
-        let norm = ((level * (level + 1)) as f64).sqrt();
-        f64::from(days[i] == j / contrast_count) * scale * value / norm
-    })
 }
 
 /// The regression of each row on the columns of `baseline`. It is 0 for the rows from

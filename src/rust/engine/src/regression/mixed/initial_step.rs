@@ -13,7 +13,7 @@ pub struct InitialStep {
     /// Under equal weights.
     statistics: DesignStatistics,
     /// Of an arbitrary outcome, at the initial variances.
-    fit: MixedFit,
+    pub fit: MixedFit,
     fixed_rows: Vec<usize>,
 }
 

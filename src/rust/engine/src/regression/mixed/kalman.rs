@@ -6,23 +6,24 @@ use crate::model::sample::TimePoint;
 use crate::numeric::block_matrix::BlockMatrix;
 use crate::numeric::simd::{Element, F32x16, SimdFloat, arch};
 use crate::settings::define_settings;
-use crate::time::{COS_SIN_TABLE, MINUTES_PER_DAY};
+use crate::time::COS_SIN_TABLE;
 
 define_settings! {
-    /// Correlation times, in minutes. Mixtures of the three approximate the scales between them,
-    /// and the season's shape takes over beyond them.
+    /// Correlation times, in minutes. The short one is at least the spacing of the samples, that of
+    /// the drift is half of their span, and the long one is the geometric mean of the two. Mixtures
+    /// of the three approximate any time scale that the samples resolve.
     struct TimeProcessSettings {
-        /// Of disturbances that span a few sampling times of one day.
-        short_correlation_minutes: f64 = 240.0,
-        /// Of drift between days and weeks.
-        long_correlation_minutes: f64 = 5760.0,
-        /// Of changes in the amplitude and phase of the daily rhythm.
-        rhythm_correlation_minutes: f64 = 2880.0,
+        /// The least short time: that of disturbances that span a few sampling times of one day.
+        min_short_minutes: f64 = 240.0,
+        /// The time over which the amplitude and the phase of the daily rhythm change.
+        rhythm_minutes: f64 = 2880.0,
     }
 }
 
+/// The index of the drift among the components.
+pub const DRIFT_INDEX: usize = 4;
 /// The variance components: an effect of each time point, a short and a long Ornstein-Uhlenbeck
-/// process, a daily cosine whose coefficients are such processes, and an effect of each day.
+/// process, a daily cosine whose coefficients are such processes, and a third process of drift.
 pub const COMPONENT_COUNT: usize = 5;
 const STATE_COUNT: usize = 5;
 /// The component of each Markov state. The rhythm has a cosine and a sine state.
@@ -57,6 +58,8 @@ pub struct TimeProcess {
 pub struct FilterStep<F> {
     /// The coefficients of the rhythm's states in the expression. The others have 1.
     cos_sin: [F; 2],
+    /// The standard deviation of the process, relative to its typical one.
+    sd: F,
     /// The states' correlations with the next time point.
     decays: State<F>,
     /// The change in the next time point's predicted states, for an innovation of 1.
@@ -71,6 +74,7 @@ impl<F: Element> FilterStep<F> {
         let cast = |value: F| G::from_f64(value.into());
         FilterStep {
             cos_sin: [cast(self.cos_sin[0]), cast(self.cos_sin[1])],
+            sd: cast(self.sd),
             decays: map_states!(i => cast(self.decays[i])),
             gains: map_states!(i => cast(self.gains[i])),
             scale: cast(self.scale),
@@ -92,48 +96,60 @@ pub struct KalmanFilter<F> {
 }
 
 impl TimeProcess {
-    /// `time_points` are in time order, on weather rows that are `data_step` minutes apart.
-    pub fn new(time_points: &[TimePoint], data_step: usize) -> Self {
+    /// `time_points` are in time order, on weather rows that are `data_step` minutes apart. The
+    /// process starts anew after each for which `is_site_end` holds, as it does for the last.
+    pub fn new(time_points: &[TimePoint], is_site_end: &[bool], data_step: usize) -> Self {
         let to_minutes = |point: &TimePoint| {
             point.weather_index as f64 * data_step as f64 + (point.minute_of_day % data_step) as f64
         };
-        let TimeProcessSettings {
-            short_correlation_minutes: short,
-            long_correlation_minutes: long,
-            rhythm_correlation_minutes: rhythm,
-        } = SETTINGS;
-        let to_decays = |[earlier, later]: &[TimePoint; 2]| {
-            let gap = (to_minutes(later) - to_minutes(earlier)).abs();
-            let [short, long, rhythm] = [short, long, rhythm].map(|scale| (-gap / scale).exp());
-            let minutes_to_midnight = MINUTES_PER_DAY - earlier.minute_of_day;
-            let is_same_day =
-                gap < minutes_to_midnight as f64 && later.minute_of_day >= earlier.minute_of_day;
-            [short, long, rhythm, rhythm, f64::from(is_same_day)]
-        };
-        let decays = time_points.array_windows().map(to_decays).chain([[0.0; _]]);
+        let gaps =
+            time_points.array_windows().zip(is_site_end).map(|([earlier, later], &is_end)| {
+                if is_end { f64::INFINITY } else { (to_minutes(later) - to_minutes(earlier)).abs() }
+            });
+        let gaps: Vec<_> = gaps.chain([f64::INFINITY]).collect();
+        let [short, long, drift] = choose_correlation_minutes(&gaps);
+        let rhythm = SETTINGS.rhythm_minutes;
+        let to_decays =
+            |gap: &f64| [short, long, rhythm, rhythm, drift].map(|time| (-gap / time).exp());
+        let decays = gaps.iter().map(to_decays);
         let to_step = |(decays, point): (State<f64>, &TimePoint)| FilterStep {
             cos_sin: COS_SIN_TABLE[point.minute_of_day],
             decays: decays.map(|decay| if decay < MIN_DECAY { 0.0 } else { decay }),
+            sd: 1.0,
             gains: [0.0; _],
             scale: 0.0,
         };
         Self { steps: decays.zip(time_points).map(to_step).collect() }
     }
 
-    /// `precisions` are the time points' sums of weights.
+    /// `precisions` are the time points' sums of weights, and `sds` the relative standard deviations
+    /// of the process at each.
     pub fn filter<F: Element>(
         &self,
         precisions: &[f64],
+        sds: &[f64],
         variances: ProcessVariances,
     ) -> KalmanFilter<F> {
-        run_filter(self, precisions, variances.map(F::from_f64))
+        run_filter(self, precisions, sds, variances.map(F::from_f64))
     }
+}
+
+/// The short, the long and the drift's correlation time, from the `gaps` between time points, which
+/// are infinite between sites.
+fn choose_correlation_minutes(gaps: &[f64]) -> [f64; 3] {
+    let spans = gaps.split(|gap| gap.is_infinite()).map(|site_gaps| site_gaps.iter().sum());
+    let mut finite_gaps: Vec<_> = gaps.iter().copied().filter(|gap| gap.is_finite()).collect();
+    finite_gaps.sort_by(f64::total_cmp);
+    let spacing = finite_gaps.get(finite_gaps.len() / 4).copied().unwrap_or(0.0);
+    let short = spacing.max(SETTINGS.min_short_minutes);
+    let drift = (spans.fold(0.0, f64::max) / 2.0).max(short.max(SETTINGS.rhythm_minutes));
+    [short, (short * drift).sqrt(), drift]
 }
 
 /// The sum of the `states`, each times its coefficient in the expression.
 #[inline(always)]
-fn observe<V: SimdFloat>([short, long, a, b, day]: State<V>, [cos, sin]: [V; 2]) -> V {
-    a.mul_add(cos, short + long) + b.mul_add(sin, day)
+fn observe<V: SimdFloat>([short, long, a, b, drift]: State<V>, [cos, sin]: [V; 2]) -> V {
+    a.mul_add(cos, short + long) + b.mul_add(sin, drift)
 }
 
 #[inline(always)]
@@ -149,6 +165,7 @@ fn run_filter_with<S: Simd, F: Element>(
     simd: S,
     process: &TimeProcess,
     precisions: &[f64],
+    sds: &[f64],
     variances: [F; COMPONENT_COUNT],
 ) -> KalmanFilter<F> {
     let (zero, one) = (F::zero().splat(simd), F::one().splat(simd));
@@ -160,24 +177,28 @@ fn run_filter_with<S: Simd, F: Element>(
             variances[component] * (F::one() + difference_step);
         *vector = F::load(simd, &stored);
     }
-    let [point_variance, short, long, rhythm, day] = lane_variances;
+    let [point_variance, short, long, rhythm, drift] = lane_variances;
     let is_correlated = STATE_COMPONENTS.iter().any(|&component| variances[component] > F::zero());
     let mut steps: Vec<_> = process.steps.iter().map(FilterStep::cast::<F>).collect();
     let (mut determinants, mut differences) = (vec![F::one(); steps.len()], zero);
     // The lower triangle of the covariance of the states' predictions. With a constant for its
     // initial value, the compiler keeps it in scalars, which takes twice the time.
     let mut explained = [[std::hint::black_box(zero); STATE_COUNT]; STATE_COUNT];
-    for ((step, &precision), slot) in steps.iter_mut().zip(precisions).zip(&mut determinants) {
+    let inputs = precisions.iter().zip(sds);
+    for ((step, (&precision, &sd)), slot) in steps.iter_mut().zip(inputs).zip(&mut determinants) {
+        // The filter runs on the means divided by `sd`.
+        let inverse_sd = F::from_f64(sd.recip());
+        step.sd = F::from_f64(sd);
         let (mut variance, mut cross) = (point_variance, [zero; STATE_COUNT]);
         if is_correlated {
             let cos_sin = [step.cos_sin[0].splat(simd), step.cos_sin[1].splat(simd)];
-            let prior_cross = [short, long, rhythm * cos_sin[0], rhythm * cos_sin[1], day];
+            let prior_cross = [short, long, rhythm * cos_sin[0], rhythm * cos_sin[1], drift];
             cross = map_states!(i => {
                 prior_cross[i] - observe(map_states!(j => explained[i.max(j)][i.min(j)]), cos_sin)
             });
             variance = variance + observe(cross, cos_sin);
         }
-        let precision = zero.splat_like(precision);
+        let precision = zero.splat_like(precision * sd * sd);
         let inflation = variance.mul_add(precision, one);
         let innovation_precision = precision / inflation;
         if is_correlated {
@@ -189,10 +210,10 @@ fn run_filter_with<S: Simd, F: Element>(
                     let kept = explained[i][j] * decays[i] * decays[j];
                     explained[i][j] = gain.mul_add(decayed[j], kept);
                 });
-                get_lane::<S, F>(gain, 0)
+                get_lane::<S, F>(gain, 0) * inverse_sd
             });
         }
-        step.scale = get_lane::<S, F>(innovation_precision, 0).sqrt();
+        step.scale = get_lane::<S, F>(innovation_precision, 0).sqrt() * inverse_sd;
         let excess = variance - get_lane::<S, F>(variance, 0).splat(simd);
         differences = excess.mul_add(innovation_precision, differences);
         *slot = get_lane::<S, F>(inflation, 0);
@@ -220,9 +241,9 @@ impl<S: Simd, F: Element> Whitening<S, F> {
     /// The standardised innovations of `values`, which are those at the next time point.
     #[inline(always)]
     pub fn advance(&mut self, step: &FilterStep<F>, values: F::Vector<S>) -> F::Vector<S> {
-        let (simd, [cos, sin], [short, long, a, b, day]) = (self.simd, step.cos_sin, self.states);
-        let innovations =
-            (values - short - long) - a.mul_add(cos.splat(simd), b.mul_add(sin.splat(simd), day));
+        let (simd, [cos, sin]) = (self.simd, step.cos_sin);
+        let predicted = observe(self.states, [cos.splat(simd), sin.splat(simd)]);
+        let innovations = predicted.mul_add((-step.sd).splat(simd), values);
         self.states = map_states!(i => {
             let decayed = self.states[i] * step.decays[i].splat(simd);
             innovations.mul_add(step.gains[i].splat(simd), decayed)
@@ -271,20 +292,24 @@ fn multiply_covariances_with<S: Simd>(
     variances: ProcessVariances,
     x: &[f32],
 ) -> BlockMatrix<f32> {
-    let get_loadings = |[cos, sin]: [f32; 2]| [1.0, 1.0, cos, sin, 1.0];
+    let get_loadings = |&FilterStep { cos_sin: [cos, sin], sd, .. }: &FilterStep<f32>| {
+        [sd, sd, sd * cos, sd * sin, sd]
+    };
     let (mut earlier, mut later) = ([0.0; STATE_COUNT], [0.0; STATE_COUNT]);
     let mut products = BlockMatrix::<f32>::zeros(COMPONENT_COUNT, x.len());
     let columns = products.blocks_mut().next().expect("the components fit in one block");
     for ((step, &x), column) in steps.iter().zip(x).zip(&mut *columns) {
-        let loadings = get_loadings(step.cos_sin);
+        let loadings = get_loadings(step);
         column.0[..STATE_COUNT].copy_from_slice(&earlier);
         earlier = map_states!(i => (earlier[i] + loadings[i] * x) * step.decays[i]);
     }
     for ((step, &x), column) in steps.iter().zip(x).zip(columns).rev() {
-        let loadings = get_loadings(step.cos_sin);
+        let loadings = get_loadings(step);
         later = map_states!(i => later[i] * step.decays[i] + loadings[i] * x);
-        let [short, long, a, b, day] = map_states!(i => loadings[i] * (column.0[i] + later[i]));
-        for (component, sum) in [x, short, long, a + b, day].into_iter().enumerate() {
+        let [short, long, a, b, drift] = map_states!(i => loadings[i] * (column.0[i] + later[i]));
+        for (component, sum) in
+            [step.sd * step.sd * x, short, long, a + b, drift].into_iter().enumerate()
+        {
             column.0[component] = variances[component] as f32 * sum;
         }
     }
@@ -351,22 +376,23 @@ fn whiten_rows_transposed_with<S: Simd>(
         let mut cross_products = [zero; COMPONENT_COUNT];
         for (column, step) in block.iter_mut().zip(&filter.steps).rev() {
             let [a, b, c, d, e] = map_states!(i => (-step.gains[i]).splat(simd));
-            let [short, long, first, second, day] = states;
+            let [short, long, first, second, drift] = states;
             let scaled = F32x16::load(simd, column) * step.scale.splat(simd);
             let result = long.mul_add(b, short.mul_add(a, scaled))
-                + second.mul_add(d, first.mul_add(c, day * e));
+                + second.mul_add(d, first.mul_add(c, drift * e));
             *column = result.store();
+            let result = result * step.sd.splat(simd);
 
-            let [short, long, first, second, day] =
+            let [short, long, first, second, drift] =
                 map_states!(i => states[i] * step.decays[i].splat(simd));
             let [cos, sin] = [step.cos_sin[0].splat(simd), step.cos_sin[1].splat(simd)];
-            let later_sums = [short, long, first.mul_add(cos, second * sin), day];
+            let later_sums = [short, long, first.mul_add(cos, second * sin), drift];
             for (product, sum) in cross_products[1..].iter_mut().zip(later_sums) {
                 *product = result.mul_add(sum, *product);
             }
             squares = result.mul_add(result, squares);
             let (first, second) = (result.mul_add(cos, first), result.mul_add(sin, second));
-            states = [short + result, long + result, first, second, day + result];
+            states = [short + result, long + result, first, second, drift + result];
         }
         for (form, product) in forms.iter_mut().zip(cross_products) {
             *form = (squares + product + product).store();

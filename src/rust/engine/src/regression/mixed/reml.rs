@@ -1,6 +1,6 @@
 //! Restricted maximum likelihood (REML), by Fisher scoring with the average information.
 //!
-//! It minimises the deviance of a [`Factorisation`] plus a weak prior on each variance.
+//! It minimises the deviance of a [`Factorisation`] plus the penalty of each variance's prior.
 
 use std::ops::Range;
 
@@ -12,6 +12,7 @@ use super::design::MixedDesign;
 use super::factorisation::Factorisation;
 use super::kalman::COMPONENT_COUNT;
 use super::scoring::{ScoringStep, VarianceScore};
+use super::variance_likelihood::VarianceLikelihood;
 use super::variances::{self, Variances, get_bounds};
 use crate::numeric::block_matrix::BlockMatrix;
 use crate::numeric::gram::Gram;
@@ -20,10 +21,10 @@ use crate::settings::define_settings;
 
 define_settings! {
     struct RemlSettings {
-        /// The prior's weight for a shape, in degrees of freedom. It keeps an estimate off 0.
-        shape_prior_df: f64 = 0.1,
-        /// For the time process, which no real gene lacks.
-        process_prior_df: f64 = 0.2,
+        /// The deviance tolerance of a fit that only supplies residuals.
+        coarse_tolerance: f64 = 5.0,
+        /// The deviance tolerance of a fit whose likelihood enters a test.
+        fine_tolerance: f64 = 0.3,
         /// Trial steps. Real genes need about three, and copied replicates about ten.
         max_iterations: usize = 40,
     }
@@ -51,8 +52,6 @@ pub struct MixedFit {
     scores: Vec<VarianceScore>,
     /// After [`Self::estimate`], the result of the step that was too small to take.
     pub next_variances: Variances,
-    /// The fall in the objective that is expected of that step.
-    expected_gain: f64,
 }
 
 impl MixedFit {
@@ -90,7 +89,7 @@ impl MixedFit {
             scores.push(VarianceScore {
                 variance,
                 bounds: variances::SETTINGS.bounds,
-                prior_df: SETTINGS.process_prior_df,
+                prior: data.design.priors[component],
                 df: (filter.traces[component] - (0..outcome).map(get_form).sum::<f64>()).max(0.0),
                 squared_norm: get_form(outcome).max(0.0) * residual_df,
             });
@@ -106,7 +105,7 @@ impl MixedFit {
             scores.push(VarianceScore {
                 variance,
                 bounds: get_bounds(&data.design.effects[index]),
-                prior_df: SETTINGS.shape_prior_df,
+                prior: data.design.priors[COMPONENT_COUNT + index],
                 df: effect_df[index],
                 squared_norm: sum_squares(outcome..outcome + 1) * residual_df / variance,
             });
@@ -115,7 +114,6 @@ impl MixedFit {
         Self {
             objective: factorisation.deviance + penalty,
             next_variances: variances.clone(),
-            expected_gain: 0.0,
             factorisation,
             variances,
             inverse,
@@ -149,7 +147,6 @@ impl MixedFit {
             }
         }
         self.next_variances = self.variances.scale(&step.ratios);
-        self.expected_gain = step.expected_gain;
         self
     }
 
@@ -158,9 +155,18 @@ impl MixedFit {
         self.variances.scale(&self.compute_step().ratios)
     }
 
-    /// The deviance less the gain that is expected of the step to [`Self::next_variances`].
-    pub fn extrapolate_deviance(&self) -> f64 {
-        self.factorisation.deviance - self.expected_gain
+    /// The likelihood of each variance. It is `None` for one of 0, and for an offset's.
+    pub fn list_variance_likelihoods(&self) -> Vec<Option<VarianceLikelihood>> {
+        let variances: Vec<_> =
+            self.variances.process.iter().chain(&self.variances.effects).collect();
+        let indices: Vec<_> = (0..variances.len()).filter(|&i| *variances[i] > 0.0).collect();
+        let information = self.compute_average_information();
+        let mut all = vec![None; variances.len()];
+        let likelihoods = VarianceLikelihood::list(&self.scores, &indices, &information);
+        for ((&index, score), likelihood) in indices.iter().zip(&self.scores).zip(likelihoods) {
+            all[index] = likelihood.filter(|_| score.bounds == variances::SETTINGS.bounds);
+        }
+        all
     }
 
     pub(super) fn compute_step(&self) -> ScoringStep {

@@ -1,141 +1,177 @@
 //! Weights that allow for unequal error variances and for outliers.
 
-use faer::linalg::solvers::Solve;
-use faer::{Col, Mat, Side};
-use pulp::Simd;
-
 use super::data::MixedData;
-use super::reml::MixedFit;
-use crate::model::sample::TimePoint;
-use crate::numeric::block_matrix::BlockMatrix;
-use crate::numeric::simd::arch;
-use crate::numeric::vector::sum_of_squares;
+use super::reml::{self, MixedFit};
+use super::variance_function::{
+    self, compute_shrinkage, compute_winsorised_mean, divide_elements, fit_group_variances,
+    fit_variance_function,
+};
+use super::variances::Variances;
+use crate::model::term::evaluate_harmonic;
+use crate::numeric::vector::multiply_elements;
+use crate::regression::design::{Design, Groups};
 use crate::regression::least_squares::LeastSquaresProblem;
-use crate::settings::define_settings;
-use crate::time::{COS_SIN_TABLE, MINUTES_PER_DAY};
+use crate::settings::{define_settings, tune};
 
 define_settings! {
     struct RobustSettings {
-        /// In standard deviations. A larger residual is down-weighted to this size. Gaussian errors
-        /// seldom reach it.
-        outlier_cutoff: f64 = 3.5,
-        /// Iterations of the winsorised variance and of the gamma regression. Both converge fast.
-        iterations: usize = 4,
-        /// A ridge penalty on the variance function, in samples, for collinear predictors.
-        ridge_samples: f64 = 10.0,
-        /// For each predictor. The variance function is shrunk by James and Stein's factor, and is
-        /// constant unless the score statistic exceeds this. Noisy weights would inflate the test.
-        min_statistic: f64 = 2.0,
+        /// Updates of the weights. The second finds outliers that others had masked.
+        reweighting_count: usize = 2,
+        /// A smaller relative change in every weight is not worth a new fit.
+        weight_tolerance: f64 = 0.2,
     }
 }
 
-/// The first two harmonics of the day, with a mean square of 1.
-pub fn evaluate_daily_predictors(time_point: TimePoint) -> [f64; 4] {
-    let [first, second] =
-        [1, 2].map(|order| COS_SIN_TABLE[time_point.minute_of_day * order % MINUTES_PER_DAY]);
-    [first[0], first[1], second[0], second[1]].map(|value| value * std::f64::consts::SQRT_2)
+/// The residuals of a fit at each sample. They are 0 where the weight is.
+pub struct Residuals {
+    /// The outcome less the fixed and the random effects.
+    pub residuals: Vec<f64>,
+    /// The residuals less the time process.
+    pub errors: Vec<f64>,
+    /// The leverage of the time process on each error.
+    pub leverages: Vec<f64>,
 }
 
-fn divide_elements(numerators: &[f64], denominators: &[f64]) -> Vec<f64> {
-    numerators.iter().zip(denominators).map(|(a, b)| a / b).collect()
-}
-
-/// The mean of `squares`, with each capped at the outlier cutoff.
-#[pulp::with_simd(compute_winsorised_mean = arch())]
-#[inline(always)]
-fn compute_winsorised_mean_with<S: Simd>(_simd: S, squares: &[f64]) -> f64 {
-    let mut mean = f64::INFINITY;
-    for _ in 0..=SETTINGS.iterations {
-        let cap = SETTINGS.outlier_cutoff.powi(2) * mean;
-        let add_capped = |sum: f64, &x: &f64| sum.algebraic_add(if x < cap { x } else { cap });
-        let next = squares.iter().fold(0.0, add_capped) / squares.len() as f64;
-        if std::mem::replace(&mut mean, next) == next {
-            break;
-        }
-    }
-    mean
-}
-
-/// The relative variance at each of some squared residuals, by a robust gamma regression with a log
-/// link on `predictors`, which are of order 1.
-pub fn fit_variance_function<const N: usize>(predictors: &[[f64; N]], squares: &[f64]) -> Vec<f64> {
-    let count = squares.len();
-    let mut means = [0.0; N];
-    for values in predictors {
-        means.iter_mut().zip(values).for_each(|(mean, value)| *mean += value);
-    }
-    let means = means.map(|sum| sum / count as f64);
-    let matrix = BlockMatrix::from_fn(N, count, |row, i| predictors[i][row] - means[row]);
-    let ridge = Mat::<f64>::identity(N, N) * SETTINGS.ridge_samples;
-    let mut variances = vec![1.0; count];
-    let Ok(information) = (matrix.compute_lower_gram().to_matrix() + &ridge).llt(Side::Lower)
-    else {
-        return variances;
-    };
-    let (mut coefficients, mut shrinkage) = (Col::zeros(N), 1.0);
-    for iteration in 1..=SETTINGS.iterations {
-        let ratios = divide_elements(squares, &variances);
-        let scale = compute_winsorised_mean(&ratios).max(f64::MIN_POSITIVE);
-        let cap = SETTINGS.outlier_cutoff.powi(2);
-        let factor = scale.recip();
-        let residuals: Vec<_> =
-            ratios.iter().map(|ratio| (ratio * factor).min(cap) - 1.0).collect();
-        let score = Col::from_iter(matrix.multiply_vector(&residuals)) - &ridge * &coefficients;
-        let step = information.solve(&score);
-        if iteration == 1 {
-            let statistic = score.transpose() * &step * count as f64 / sum_of_squares(&residuals);
-            shrinkage = 1.0 - SETTINGS.min_statistic * N as f64 / statistic;
-            if shrinkage.is_nan() || shrinkage <= 0.0 {
-                break;
+impl Residuals {
+    pub fn new(data: &MixedData, fit: &MixedFit) -> Self {
+        let values = data.combine_rows(&fit.compute_residual_coefficients(data.design));
+        let residual_scale = fit.factorisation.rss().sqrt();
+        let [mut residuals, mut errors, mut leverages] =
+            [(); _].map(|()| vec![0.0; values.nrows()]);
+        for (time, range) in data.design.time_point_ranges.iter().enumerate() {
+            let precision = data.precisions()[time];
+            let mean = range.clone().map(|i| data.weights[i] * values[i]).sum::<f64>() / precision;
+            // The part of the mean residual that the time process leaves to the errors.
+            let projection = fit.projections[(fit.factorisation.outcome_index(), time)];
+            let mean_error = f64::from(projection) * residual_scale / precision;
+            let scale = f64::from(fit.factorisation.filter.steps[time].scale);
+            let process_leverage = 1.0 - scale * scale / precision;
+            for i in range.clone().filter(|&i| data.weights[i] > 0.0) {
+                (residuals[i], errors[i]) = (values[i], values[i] - mean + mean_error);
+                leverages[i] = process_leverage * data.weights[i] / precision;
             }
         }
-        coefficients += step;
-        let exponent = if iteration == SETTINGS.iterations { shrinkage } else { 1.0 };
-        let logs = matrix.combine_rows(&Vec::from_iter(coefficients.iter().map(|c| exponent * c)));
-        variances = logs.into_iter().map(|log| f64::from((log as f32).exp())).collect();
+        Self { residuals, errors, leverages }
     }
-    let mean = variances.iter().sum::<f64>() / count as f64;
-    variances.into_iter().map(|variance| variance / mean).collect()
 }
 
-/// The gene's own weights, divided by a variance function of the time of day, the age, the fitted
-/// value and the weight itself, and lowered for outliers. The residuals are those of `fit`.
+/// Alternates between REML, from `variances`, and the robust weights. `data` has the columns of
+/// `problem`. `None` if the covariance cannot be factorised.
+pub fn estimate_robustly<'a>(
+    problem: &LeastSquaresProblem,
+    mut data: MixedData<'a>,
+    mut variances: Variances,
+) -> Option<(MixedData<'a>, MixedFit)> {
+    let reml::RemlSettings { coarse_tolerance, fine_tolerance, .. } = reml::SETTINGS;
+    for _ in 0..crate::settings::tune("REW", 2.0) as usize {
+        let fit = MixedFit::estimate(&data, variances, coarse_tolerance)?;
+        let weights = compute_robust_weights(problem, &data, &fit);
+        let is_close =
+            |(new, old): (&f64, &f64)| (new - old).abs() <= SETTINGS.weight_tolerance * old;
+        let process_sds = estimate_process_sds(problem.design, &data, &fit);
+        if !weights.iter().zip(&data.weights).all(is_close) {
+            data = MixedData::new(data.design, problem, weights);
+        } else if process_sds == data.process_sds {
+            let fit = fit.optimise(&data, fine_tolerance);
+            return Some((data, fit));
+        }
+        (variances, data.process_sds) = (fit.next_variances, process_sds);
+    }
+    let fit = MixedFit::estimate(&data, variances, fine_tolerance)?;
+    Some((data, fit))
+}
+
+/// The next value of [`MixedData::process_sds`]: a function of the site, the time of day and the age,
+/// from the standardised innovations of `fit`. The weather varies most at certain times, and so does
+/// noise that it could imitate.
+fn estimate_process_sds(design: &Design, data: &MixedData, fit: &MixedFit) -> Vec<f64> {
+    if tune("HET", 1.0) == 0.0 {
+        return data.process_sds.clone();
+    }
+    let outcome = fit.factorisation.outcome_index();
+    let times: Vec<_> =
+        (0..data.precisions().len()).filter(|&t| data.precisions()[t] > 0.0).collect();
+    let totals = fit.innovations.sum_column_squares();
+    let compute_square = |&time: &usize| {
+        let square = f64::from(fit.innovations[(outcome, time)]).powi(2);
+        let leverage = f64::from(totals[time]) - square;
+        data.process_sds[time].powi(2) * square / (1.0 - leverage).max(f32::EPSILON.into())
+    };
+    let squares: Vec<_> = times.iter().map(compute_square).collect();
+    let indices: Vec<_> = times.iter().map(|&t| data.design.time_point_ranges[t].start).collect();
+    let list_predictors = |&i: &usize| {
+        let minute = design.samples[i].time_point.minute_of_day;
+        let [[a, b], [c, d]] = [1, 2].map(|order| evaluate_harmonic(order, minute));
+        let position = 12_f64.sqrt() * (i as f64 / design.samples.len() as f64 - 0.5);
+        let k = tune("POS", 1.0);
+        [a, b, c, d, k * position, k * position * position]
+    };
+    let predictors: Vec<_> = indices.iter().map(list_predictors).collect();
+    let variances =
+        fit_variances(&[&design.site_groups], &indices, &predictors, squares, tune("TCUT", 100.0));
+    let mut sds = vec![1.0; totals.len()];
+    times
+        .into_iter()
+        .zip(variances)
+        .for_each(|(time, variance)| sds[time] = variance.powf(tune("HET", 1.0)).sqrt());
+    sds
+}
+
+/// The relative variance at each of some `squares`, of the samples at `indices`: that of its group in
+/// each of `groupings`, times a function of its `predictors`, and raised for an outlier.
+fn fit_variances<const N: usize>(
+    groupings: &[&Groups],
+    indices: &[usize],
+    predictors: &[[f64; N]],
+    squares: Vec<f64>,
+    cutoff: f64,
+) -> Vec<f64> {
+    let mut variances = vec![1.0; squares.len()];
+    for groups in groupings.iter().filter(|groups| groups.group_count > 1) {
+        let ratios = fit_group_variances(groups, indices, &divide_elements(&squares, &variances));
+        variances.iter_mut().zip(indices).for_each(|(x, &i)| *x *= ratios[groups.group_indices[i]]);
+    }
+    let ratios = fit_variance_function(predictors, &divide_elements(&squares, &variances));
+    variances.iter_mut().zip(ratios).for_each(|(variance, ratio)| *variance *= ratio);
+    let ratios = divide_elements(&squares, &variances);
+    let cap = cutoff.powi(2) * compute_winsorised_mean(&ratios);
+    variances
+        .iter()
+        .zip(ratios)
+        .map(|(variance, ratio)| variance * (ratio / cap).max(1.0))
+        .collect()
+}
+
+/// The gene's and the samples' weights, divided by the variance of each site and genotype, and by a function of
+/// the time of day, the age, the fitted value and the weight itself, and lowered for outliers. The
+/// residuals are those of `fit`.
 pub fn compute_robust_weights(
     problem: &LeastSquaresProblem,
     data: &MixedData,
     fit: &MixedFit,
 ) -> Vec<f64> {
     let LeastSquaresProblem { design, gene, .. } = problem;
-    let residuals = data.combine_rows(&fit.compute_residual_coefficients(data.design));
-    let fitted = |i: usize| gene.values[i] - residuals[i];
-    let residual_scale = fit.factorisation.rss().sqrt();
-    let count = gene.sample_count;
-    let (mut indices, mut predictors, mut squares) =
-        (Vec::with_capacity(count), Vec::with_capacity(count), Vec::with_capacity(count));
-    for (time, range) in data.design.time_point_ranges.iter().enumerate() {
-        let precision = data.precisions()[time];
-        let mean = range.clone().map(|i| data.weights[i] * residuals[i]).sum::<f64>() / precision;
-        // The part of the mean residual that the time process leaves to the errors.
-        let projection = fit.projections[(fit.factorisation.outcome_index(), time)];
-        let mean_error = f64::from(projection) * residual_scale / precision;
-        let scale = f64::from(fit.factorisation.filter.steps[time].scale);
-        let process_leverage = 1.0 - scale * scale / precision;
-        let [a, b, c, d] = evaluate_daily_predictors(data.design.time_points[time]);
-        for i in range.clone().filter(|&i| gene.weights[i] > 0.0) {
-            let leverage = process_leverage * data.weights[i] / precision;
-            let error = residuals[i] - mean + mean_error;
-            indices.push(i);
-            predictors.push([a, b, c, d, design.ages[i], fitted(i), gene.weights[i].ln()]);
-            squares.push(gene.weights[i] * error * error / (1.0 - leverage).max(f64::EPSILON));
-        }
-    }
-    let variances = fit_variance_function(&predictors, &squares);
-    let ratios = divide_elements(&squares, &variances);
-    let cap = SETTINGS.outlier_cutoff.powi(2) * compute_winsorised_mean(&ratios);
-    let mut weights = gene.weights.clone();
-    for ((i, ratio), variance) in indices.into_iter().zip(ratios).zip(&variances) {
-        weights[i] *= if ratio > cap && cap > 0.0 { cap / ratio } else { 1.0 } / variance;
-    }
+    let Residuals { residuals, errors, leverages } = Residuals::new(data, fit);
+    let mut weights = multiply_elements(&gene.weights, &data.design.sample_weights);
+    let indices: Vec<_> = (0..weights.len()).filter(|&i| weights[i] > 0.0).collect();
+    let compute_square =
+        |&i: &usize| weights[i] * errors[i].powi(2) / (1.0 - leverages[i]).max(f64::EPSILON);
+    let squares: Vec<_> = indices.iter().map(compute_square).collect();
+    let list_predictors = |&i: &usize| {
+        let minute = design.samples[i].time_point.minute_of_day;
+        let [[a, b], [c, d]] = [1, 2].map(|order| evaluate_harmonic(order, minute));
+        [a, b, c, d, design.ages[i], gene.values[i] - residuals[i], gene.weights[i].ln()]
+    };
+    let predictors: Vec<_> = indices.iter().map(list_predictors).collect();
+    let groupings = [&design.site_groups, &design.genotype_groups];
+    let variances = fit_variances(
+        &groupings,
+        &indices,
+        &predictors,
+        squares,
+        variance_function::SETTINGS.outlier_cutoff,
+    );
+    indices.into_iter().zip(variances).for_each(|(i, variance)| weights[i] /= variance);
     weights
 }
 
@@ -155,7 +191,7 @@ pub fn estimate_weighting_bias(residuals: &[f64], weights: &[f64]) -> f64 {
         contrast += coefficient * residual;
         variance += coefficient * coefficient * error_variance / weight;
     }
-    contrast * (1.0 - SETTINGS.min_statistic * variance / (contrast * contrast)).max(0.0)
+    contrast * compute_shrinkage(contrast * contrast / variance, 1)
 }
 
 #[cfg(test)]

@@ -3,15 +3,13 @@
 //! The unknowns are the ratios of the next variances to the current ones. The deviance is modelled
 //! as a quadratic in them, and the prior, which is a barrier at 0, is exact.
 
+use super::prior::VariancePrior;
 use crate::numeric::gram::Gram;
 use crate::numeric::vector::dot;
 use crate::settings::define_settings;
 
 define_settings! {
     struct ScoringSettings {
-        /// The mode of each variance's prior, relative to the variance of an error of weight 1: a
-        /// typical one of real genes.
-        prior_mode: f64 = 0.1,
         /// The most that one step may divide and multiply a variance by. Beyond that the quadratic
         /// model is poor.
         ratio_bounds: [f64; 2] = [0.05, 100.0],
@@ -27,8 +25,7 @@ define_settings! {
 pub struct VarianceScore {
     pub variance: f64,
     pub bounds: [f64; 2],
-    /// The weight of its prior, a beta prime distribution, in degrees of freedom.
-    pub prior_df: f64,
+    pub prior: VariancePrior,
     /// The effective degrees of freedom of its effect.
     pub df: f64,
     /// Of the predicted effect, in units of the variance. Without a prior it equals `df` at the
@@ -39,8 +36,7 @@ pub struct VarianceScore {
 impl VarianceScore {
     /// -2 log prior, at `ratio` times the variance.
     pub fn compute_penalty(&self, ratio: f64) -> f64 {
-        let variance = ratio * self.variance;
-        self.prior_df * ((variance + SETTINGS.prior_mode).powi(2) / variance).ln()
+        self.prior.compute_penalty(ratio * self.variance)
     }
 }
 
@@ -50,25 +46,29 @@ pub struct ScoringStep {
     pub expected_gain: f64,
 }
 
+/// `average_information` is that of Gilmour et al. (1995), for the ratios. It is proportional to the
+/// squared norms, so it is rescaled to their expectations: far from the optimum, that approximates
+/// Fisher's information, and gives better steps.
+pub fn compute_expected_information(scores: &[VarianceScore], average_information: &Gram) -> Gram {
+    let to_scale = |score: &VarianceScore| (score.df / score.squared_norm.max(1e-12)).sqrt();
+    let scales: Vec<_> = scores.iter().map(to_scale).collect();
+    Gram::from_fn(scores.len(), |i, j| average_information[(i, j)] * scales[i] * scales[j])
+}
+
 impl ScoringStep {
-    /// `average_information` is that of Gilmour et al. (1995), for the ratios. It is proportional
-    /// to the squared norms, so it is rescaled to their expectations: far from the optimum, that
-    /// approximates Fisher's information, and gives better steps.
     pub fn new(scores: &[VarianceScore], average_information: &Gram) -> Self {
-        let to_scale = |score: &VarianceScore| (score.df / score.squared_norm.max(1e-12)).sqrt();
-        let scales: Vec<_> = scores.iter().map(to_scale).collect();
-        let information =
-            Gram::from_fn(scores.len(), |i, j| average_information[(i, j)] * scales[i] * scales[j]);
+        let information = compute_expected_information(scores, average_information);
         let mut changes = vec![0.0; scores.len()];
         for _ in 0..SETTINGS.sweep_count {
             let mut is_converged = true;
             for (i, score) in scores.iter().enumerate() {
-                let &VarianceScore { variance, bounds: [lower, upper], prior_df, .. } = score;
+                let &VarianceScore { variance, bounds: [lower, upper], prior, .. } = score;
+                let prior_df = prior.df;
                 // The derivative is `curvature * ratio + slope - prior_df / ratio`.
                 let (ratio, curvature) = (1.0 + changes[i], information[(i, i)].max(0.0));
                 let slope = score.df - score.squared_norm + dot(information.row(i), &changes)
                     - curvature * ratio
-                    + 2.0 * prior_df * variance / (ratio * variance + SETTINGS.prior_mode);
+                    + 2.0 * prior_df * variance / (ratio * variance + prior.mode);
                 let root = (slope * slope + 4.0 * curvature * prior_df).sqrt();
                 let [min_ratio, max_ratio] = SETTINGS.ratio_bounds;
                 let ratio = (2.0 * prior_df / (slope + root)).clamp(min_ratio, max_ratio);

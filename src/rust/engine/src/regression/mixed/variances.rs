@@ -1,15 +1,13 @@
 //! The variances of the mixed model.
 
 use super::design::{MixedDesign, RandomEffect};
-use super::kalman::ProcessVariances;
+use super::kalman::{DRIFT_INDEX, ProcessVariances};
+use super::prior::VariancePrior;
 use crate::settings::define_settings;
 
 define_settings! {
     /// Variances are relative to that of an error of weight 1.
     struct VarianceSettings {
-        /// The starting value of each variance. A larger one costs more components, and with a
-        /// smaller one a shape's few components may miss its signal.
-        initial_variance: f64 = 0.02,
         /// The least variance of offsets. An offset of ten standard deviations then costs no more
         /// than 1 in deviance, so a weather factor gains nothing by imitating it.
         min_offset_variance: f64 = 100.0,
@@ -22,7 +20,7 @@ define_settings! {
 }
 
 /// The variances relative to the error's. One of 0 excludes its effect, and stays 0.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Variances {
     pub process: ProcessVariances,
     /// For each of [`MixedDesign::effects`].
@@ -31,11 +29,24 @@ pub struct Variances {
 
 impl Variances {
     pub fn new(design: &MixedDesign) -> Self {
-        let initialise = |effect| SETTINGS.initial_variance.max(get_bounds(effect)[0]);
-        Self {
-            process: [SETTINGS.initial_variance; _],
-            effects: design.effects.iter().map(initialise).collect(),
-        }
+        let (process, effects) =
+            design.priors.split_first_chunk().expect("the time process has priors");
+        let initialise = |(effect, prior): (_, &VariancePrior)| {
+            prior.initial_variance.max(get_bounds(effect)[0])
+        };
+        let mut process = process.map(|prior| prior.initial_variance);
+        // Without replicates, the effect of a time point cannot be told from the error.
+        process[0] *= f64::from(design.time_points.len() < design.rows.ncols());
+        process[DRIFT_INDEX] *= crate::settings::tune("DRIFT", 1.0);
+        Self { process, effects: design.effects.iter().zip(effects).map(initialise).collect() }
+    }
+
+    /// Excludes the drift and the effects of `design` that are noise. A model carries none of them
+    /// to new samples, so its own terms must describe what they can.
+    pub fn exclude_noise(&mut self, design: &MixedDesign) {
+        self.process[DRIFT_INDEX] = 0.0;
+        let effects = self.effects.iter_mut().zip(&design.effects);
+        effects.filter(|(_, effect)| effect.is_noise()).for_each(|(variance, _)| *variance = 0.0);
     }
 
     /// Multiplies each positive variance by the next of `ratios`, and rounds it on the log scale.
