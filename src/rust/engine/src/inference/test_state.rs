@@ -11,7 +11,7 @@ use crate::numeric::order_statistics::select_evenly;
 use crate::progress::{Cancelled, ProgressHandle};
 use crate::regression::design::Design;
 use crate::regression::gene::StandardisedGene;
-use crate::regression::mixed::prior::estimate_priors;
+use crate::regression::mixed::prior_estimation::estimate_priors;
 use crate::search::context::SearchContext;
 use crate::settings::tune;
 

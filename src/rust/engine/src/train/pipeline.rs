@@ -29,6 +29,7 @@ define_settings! {
 }
 
 /// One gene to train.
+#[derive(Clone)]
 pub struct GeneInput<'a> {
     pub observations: Observations<'a>,
     /// Without any, the grid is searched.

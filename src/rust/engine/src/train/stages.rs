@@ -86,6 +86,7 @@ impl<'a> Trainer<'a> {
         states: impl Iterator<Item = &'s mut GeneState<'g>>,
         progress: ProgressHandle,
     ) -> Result<(), Cancelled> {
+        progress.check_cancelled()?;
         let states: Vec<_> =
             states.filter(|state| state.needs_search && state.starts.is_empty()).collect();
         let residuals: Vec<_> =

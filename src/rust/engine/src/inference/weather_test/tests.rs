@@ -1,24 +1,32 @@
 use std::f64::consts::TAU;
 
 use super::WeatherTest;
-use crate::Sample;
 use crate::fixtures::{TRUE_RESPONSE, TestStudy, draw_normals, make_rng};
+use crate::inference::null_model::NullModel;
+use crate::inference::test_state::TestState;
 use crate::regression::gene::StandardisedGene;
+use crate::{Progress, Sample};
 
 type GeneGenerator<'a> = dyn Fn(usize, &Sample, f64) -> f64 + 'a;
 
 /// The p-values of 150 genes, each `to_value` of a sample and a standard normal error.
 fn test_genes(study: &TestStudy, to_value: impl Fn(usize, &Sample, f64) -> f64) -> Vec<f64> {
     let (context, rng) = (study.to_search_context(), &mut make_rng(1));
-    let test = WeatherTest::new(&context, 1440.0, 0.002);
-    let test_gene = |_| {
+    let simulate_gene = |_| {
         let errors = draw_normals(rng, study.samples.len());
         let values = study.samples.iter().enumerate().map(|(i, s)| to_value(i, s, errors[i]));
-        let gene =
-            StandardisedGene::from_values(values.collect(), vec![1.0; errors.len()]).unwrap();
-        test.test_gene(&context, &gene).unwrap().p_value.unwrap()
+        StandardisedGene::from_values(values.collect(), vec![1.0; errors.len()]).unwrap()
     };
-    (0..150).map(test_gene).collect()
+    let genes: Vec<_> = (0..150).map(simulate_gene).collect();
+    let state = TestState::estimate(&context, 1440.0, 8, &genes, Progress::default().handle());
+    let TestState { noise, candidates, null_distribution } = state.unwrap();
+    let null_model = NullModel::new(&context.regression, &noise);
+    let test = WeatherTest::new(&context, &candidates, &null_distribution);
+    let test_gene = |gene| {
+        let (mut data, null) = null_model.fit_gene(context.design(), gene).unwrap();
+        test.test_gene(&context, gene, &mut data, null).unwrap().p_value.unwrap()
+    };
+    genes.iter().map(test_gene).collect()
 }
 
 fn count_below(p_values: &[f64], level: f64) -> usize {
@@ -29,12 +37,14 @@ fn count_below(p_values: &[f64], level: f64) -> usize {
 fn genes_without_weather_keep_the_nominal_rate() {
     let study = TestStudy::new(1);
     let to_cosine = |s: &Sample| (TAU * s.time_point.minute_of_day as f64 / 1440.0).cos();
-    let kinds: [&GeneGenerator<'_>; 5] = [
+    let kinds: [&GeneGenerator<'_>; 7] = [
         &|_, _, error| error,
         &|_, sample, error| 6.0 * (4.0 * (to_cosine(sample) - 1.0)).exp() + error,
         &|_, sample, error| 4.0 * ((sample.age - 45.0) / 3.0).tanh() + error,
         &|_, sample, error| error * 2.0_f64.powf(to_cosine(sample)),
         &|_, _, error| error * (0.3 * error * error).exp(),
+        &|_, sample, error| 5.0 * f64::from(sample.time_point.weather_index > 2500) + error,
+        &|i, _, error| 5.0 * f64::from((60..64).contains(&i)) + error,
     ];
     for (index, kind) in kinds.into_iter().enumerate() {
         let p_values = test_genes(&study, kind);

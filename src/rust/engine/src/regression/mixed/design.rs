@@ -6,7 +6,7 @@ use std::ops::Range;
 use faer::{Col, Mat, Row, concat};
 
 use super::kalman::{COMPONENT_COUNT, TimeProcess};
-use super::prior::{self, VariancePrior};
+use super::prior::{DEFAULT_PRIOR, VariancePrior};
 use crate::model::sample::{Sample, TimePoint};
 use crate::model::shape::{
     MAX_CURVED_GENOTYPES, Shape, ShapeBasis, ShapeDesign, list_shape_ranges,
@@ -152,7 +152,7 @@ impl MixedDesign {
             adjustment_rows,
             varying_row_count,
             sample_weights: vec![1.0; sample_count],
-            priors: vec![prior::SETTINGS.default_prior; COMPONENT_COUNT + effects.len()],
+            priors: vec![DEFAULT_PRIOR; COMPONENT_COUNT + effects.len()],
             effects: effects.into_iter().map(|(_, effect, _)| effect).collect(),
             process: TimeProcess::new(
                 &time_points,

@@ -31,6 +31,7 @@ pub mod initial_step;
 pub mod kalman;
 pub mod noise_effects;
 pub mod prior;
+pub mod prior_estimation;
 pub mod products;
 pub mod profiled;
 mod refit;

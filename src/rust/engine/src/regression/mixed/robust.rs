@@ -63,7 +63,7 @@ pub fn estimate_robustly<'a>(
     mut variances: Variances,
 ) -> Option<(MixedData<'a>, MixedFit)> {
     let reml::RemlSettings { coarse_tolerance, fine_tolerance, .. } = reml::SETTINGS;
-    for _ in 0..crate::settings::tune("REW", 2.0) as usize {
+    for _ in 0..SETTINGS.reweighting_count {
         let fit = MixedFit::estimate(&data, variances, coarse_tolerance)?;
         let weights = compute_robust_weights(problem, &data, &fit);
         let is_close =

@@ -6,7 +6,6 @@ use crate::fixtures::{
 };
 use crate::numeric::simd::{AlignedF32x16, F32x16, as_flattened};
 use crate::search::grid::{Grid, WeatherBasisBlock};
-use crate::search::prefix_sums::Resolution;
 use crate::search::weather_basis::WeatherBasis;
 
 /// Checks at every grid point that the bound exceeds the partial R². Returns how many genes used
@@ -17,7 +16,7 @@ fn check_bounds(expected_bound: UpperBound, draw: impl Fn(u64, usize) -> Vec<f64
     let grid = Grid::new(&context, 1, &make_grid_spec(1));
     let (mut bases, mut columns) = (WeatherBasisBlock::default(), Vec::new());
     for block in grid.blocks() {
-        bases.fill(&context, &block, 1, Resolution::Full);
+        bases.fill(&context, &block);
         columns.extend_from_slice(&bases.columns);
     }
     let mut expected_count = 0;

@@ -2,6 +2,7 @@ use super::GeneralisedObjective;
 use crate::fixtures::mixed_model::MixedFixture;
 use crate::fixtures::{TRUE_RESPONSE, assert_close, draw_response, make_rng};
 use crate::regression::mixed::data::MixedData;
+use crate::regression::modifier::Modifier;
 use crate::search::context::Workspace;
 use crate::search::prefix_sums::Resolution;
 use crate::{Gate, ResponseParams};
@@ -21,9 +22,13 @@ fn the_cost_is_the_rss_under_a_dense_covariance() {
     let ungated = ResponseParams { gate: Gate::OPEN, ..TRUE_RESPONSE };
     for (covariates, weather_count) in [(null.full_model.columns.clone(), 2), (vec![0, 1, 3], 1)] {
         data.set_columns(&null, &covariates);
-        let mut objective =
-            GeneralisedObjective::new(&fixture.context, &data, &variances, weather_count > 1)
-                .unwrap();
+        let mut objective = GeneralisedObjective::new(
+            &fixture.context,
+            &data,
+            &variances,
+            (weather_count > 1).then_some(Modifier::Age),
+        )
+        .unwrap();
         for response in [TRUE_RESPONSE, ungated, draw_response(rng), draw_response(rng)] {
             let values = fixture.study.compute_reference_responses(&response);
             let weather = fixture.context.design().build_weather_columns(&values, weather_count);

@@ -1,6 +1,5 @@
 use super::{Grid, WeatherBasisBlock};
 use crate::fixtures::{TestStudy, make_grid_spec};
-use crate::search::prefix_sums::Resolution;
 use crate::{GridSpec, ResponseParams};
 
 #[test]
@@ -22,7 +21,7 @@ fn the_blocks_visit_each_point_at_most_once() {
     let grid = Grid::new(&context, 0, &make_grid_spec(0));
     let (mut bases, mut visit_counts) = (WeatherBasisBlock::default(), vec![0; grid.point_count()]);
     for block in grid.blocks() {
-        bases.fill(&context, &block, 1, Resolution::Full);
+        bases.fill(&context, &block);
         bases.point_indices.iter().for_each(|&index| visit_counts[index as usize] += 1);
     }
     assert_eq!(visit_counts.iter().max(), Some(&1));

@@ -9,7 +9,7 @@ use crate::train::stages::Trainer;
 use crate::{
     Cancelled, EnsembleMember, FitConfig, FittedGene, GeneError, LinearModel, ObjectiveKind,
     Observations, OptimisationStage, PredictionType, Progress, TrainingConfig,
-    estimate_pooled_state, predict_ensembles,
+    estimate_pooled_state, predict_ensembles, test_genes,
 };
 
 const LASSO: FitConfig = FitConfig::Lasso { significance_level: 0.002 };
@@ -21,7 +21,7 @@ fn list_fit_configs() -> [FitConfig; 4] {
         FitConfig::LeastSquares,
         LASSO,
         FitConfig::LikelihoodRatio { significance_level: 0.002, critical_values },
-        FitConfig::Ensemble { significance_level: 0.002, pooled_state: Default::default() },
+        FitConfig::Ensemble { significance_level: 0.002 },
     ]
 }
 
@@ -36,6 +36,8 @@ fn make_config(fit: FitConfig) -> TrainingConfig {
         stages,
         fit,
         min_expressed_rate: 0.05,
+        max_latent_factor_count: 8,
+        pooled_state: Default::default(),
     }
 }
 
@@ -59,28 +61,32 @@ fn simulate_genes(study: &TestStudy, gene_count: usize) -> Vec<TestGene> {
 fn to_inputs(genes: &[TestGene]) -> Vec<GeneInput<'_>> {
     let observations =
         genes.iter().map(|(values, weights)| Observations { values, weights: weights.as_deref() });
-    observations
-        .map(|observations| GeneInput { observations, initial_responses: Vec::new() })
-        .collect()
+    observations.map(GeneInput::new).collect()
 }
 
-fn add_pooled_state(
+/// `config` with its pooled state, and `inputs` with their tests and decisions.
+fn run_tests<'a>(
     study: &TestStudy,
     config: &TrainingConfig,
-    inputs: &[GeneInput],
-) -> TrainingConfig {
-    let (mut result, progress) = (config.clone(), Progress::default());
-    if let FitConfig::Ensemble { pooled_state, .. } = &mut result.fit {
-        *pooled_state =
-            estimate_pooled_state(study.to_training_data(), config, inputs, progress.handle())
-                .unwrap();
+    inputs: &[GeneInput<'a>],
+) -> (TrainingConfig, Vec<GeneInput<'a>>) {
+    let (mut config, mut inputs) = (config.clone(), inputs.to_vec());
+    let (data, progress) = (study.to_training_data(), Progress::default());
+    if let Some(level) = config.fit.significance_level() {
+        config.pooled_state =
+            estimate_pooled_state(data.clone(), &config, &inputs, progress.handle()).unwrap();
+        let tests = test_genes(data, &config, &inputs, progress.handle()).unwrap().genes;
+        for (input, test) in inputs.iter_mut().zip(tests) {
+            input.is_responsive = test.as_ref().is_some_and(|test| test.p_value <= Some(level));
+            input.test = test;
+        }
     }
-    result
+    (config, inputs)
 }
 
 fn train_genes(study: &TestStudy, config: &TrainingConfig, inputs: &[GeneInput]) -> TrainingResult {
-    let config = add_pooled_state(study, config, inputs);
-    train(study.to_training_data(), &config, inputs, Progress::default().handle()).unwrap()
+    let (config, inputs) = run_tests(study, config, inputs);
+    train(study.to_training_data(), &config, &inputs, Progress::default().handle()).unwrap()
 }
 
 fn get_fits(result: &GeneResult) -> &[FittedGene] {
@@ -93,12 +99,11 @@ fn later_batches_give_the_same_results_and_complete_the_progress() {
     let study = TestStudy::new(1);
     let genes = simulate_genes(&study, 7);
     for config in list_fit_configs().map(make_config) {
-        let config = add_pooled_state(&study, &config, &to_inputs(&genes));
+        let (config, inputs) = run_tests(&study, &config, &to_inputs(&genes));
         let trainer = Trainer::new(study.to_training_data(), &config);
         let [single, several] = [7, 3].map(|batch_size| {
             let progress = Progress::default();
-            let result =
-                train_in_batches(&trainer, &to_inputs(&genes), batch_size, progress.handle());
+            let result = train_in_batches(&trainer, &inputs, batch_size, progress.handle());
             assert_close(progress.fraction(), 1.0, 1e-9);
             result.unwrap().genes
         });
@@ -107,7 +112,7 @@ fn later_batches_give_the_same_results_and_complete_the_progress() {
 }
 
 #[test]
-fn a_result_is_independent_of_other_genes_sample_order_and_threads() {
+fn a_result_is_independent_of_gene_order_sample_order_and_threads() {
     let (mut study, config) = (TestStudy::new(1), make_config(LASSO));
     // Replicates have no canonical order, so permuting them changes the rounding.
     study.samples.dedup();
@@ -121,8 +126,10 @@ fn a_result_is_independent_of_other_genes_sample_order_and_threads() {
     order.shuffle(&mut make_rng(1));
     let permute = |values: &Vec<f64>| order.iter().map(|&i| values[i]).collect();
     study.samples = order.iter().map(|&i| study.samples[i].clone()).collect();
-    let gene = (permute(&genes[3].0), genes[3].1.as_ref().map(permute));
-    assert_eq!(run(3, &study, &[gene]), expected[3..]);
+    let permute_gene = |gene: &TestGene| (permute(&gene.0), gene.1.as_ref().map(permute));
+    let mut results = run(3, &study, &Vec::from_iter(genes.iter().rev().map(permute_gene)));
+    results.reverse();
+    assert_eq!(results, expected);
 }
 
 #[test]

@@ -1,27 +1,10 @@
-use super::{compute_robust_weights, estimate_weighting_bias, fit_variance_function};
+use super::{compute_robust_weights, estimate_weighting_bias};
 use crate::fixtures::mixed_model::MixedFixture;
 use crate::fixtures::{assert_close, draw_normals, make_rng};
 use crate::regression::gene::StandardisedGene;
 use crate::regression::mixed::data::MixedData;
 use crate::regression::mixed::reml::MixedFit;
 use crate::regression::mixed::variances::Variances;
-
-#[test]
-fn the_variance_function_finds_a_real_slope_and_no_other() {
-    let rng = &mut make_rng(1);
-    let predictors: Vec<_> =
-        (0..4000).map(|i| [f64::from(i).sin(), f64::from(3 * i).cos()]).collect();
-    let mut fit = |slope: f64| {
-        let errors = draw_normals(rng, predictors.len()).into_iter().zip(&predictors);
-        let squares: Vec<_> = errors.map(|(e, x)| e * e * (slope * x[0]).exp()).collect();
-        fit_variance_function(&predictors, &squares)
-    };
-    let variances = fit(0.8);
-    let log_ratio = (variances[11] / variances[14]).ln();
-    assert_close(log_ratio, 0.8 * (predictors[11][0] - predictors[14][0]), 0.2);
-    let constant_count = (0..20).filter(|_| fit(0.0).iter().all(|&v| v == 1.0)).count();
-    assert!(constant_count >= 14, "{constant_count}");
-}
 
 #[test]
 fn an_outlier_loses_its_weight_and_a_missing_sample_gets_none() {

@@ -1,13 +1,15 @@
 use super::{ScoringStep, VarianceScore};
 use crate::fixtures::assert_close;
 use crate::numeric::gram::Gram;
+use crate::regression::mixed::prior::VariancePrior;
 
 /// The next variance of 20 group effects whose means have a sampling variance of 1, and the
 /// `mean_square` about 0. The maximum likelihood estimate is `mean_square - 1`.
 fn step_one_way_layout(variance: f64, mean_square: f64, bounds: [f64; 2]) -> f64 {
     let shrinkage = variance / (1.0 + variance);
     let (df, squared_norm) = (20.0 * shrinkage, 20.0 * shrinkage * mean_square / (1.0 + variance));
-    let score = VarianceScore { variance, bounds, prior_df: 1e-6, df, squared_norm };
+    let prior = VariancePrior { mode: 0.1, df: 1e-6, initial_variance: variance };
+    let score = VarianceScore { variance, bounds, prior, df, squared_norm };
     let step = ScoringStep::new(&[score], &Gram::from_fn(1, |_, _| shrinkage * squared_norm));
     assert!(step.expected_gain > 0.0);
     variance * step.ratios[0]

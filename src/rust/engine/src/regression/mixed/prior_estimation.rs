@@ -1,0 +1,124 @@
+//! The estimation of the variances' priors from many genes (empirical Bayes).
+
+use faer::Mat;
+use rayon::prelude::*;
+
+use super::prior::{DEFAULT_PRIOR, VariancePrior};
+use super::variance_likelihood::VarianceLikelihood;
+use crate::numeric::vector::{dot, normalise_logs};
+use crate::settings::{define_settings, tune};
+
+define_settings! {
+    /// Variances are relative to that of an error of weight 1.
+    struct PriorSettings {
+        /// The standard deviations of the log-normal hyperpriors of `mode` and of `df`, about their
+        /// defaults. One gene then moves neither by more than a fraction.
+        hyperprior_sds: [f64; 2] = [1.0, 0.5],
+        /// The ranges of `mode` and of `df`. The largest `df` bounds the penalty on a gene whose
+        /// noise is more correlated than that of all others.
+        hyperparameter_bounds: [[f64; 2]; 2] = [[1e-3, 10.0], [0.1, 2.0]],
+        /// The range of variances over which a likelihood is integrated.
+        quadrature_bounds: [f64; 2] = [1e-6, 1e4],
+        /// Passes over the variances, within which confounded ones settle.
+        sweep_count: usize = 4,
+    }
+}
+
+/// The points of each grid on the log scale.
+const GRID_SIZE: usize = 48;
+
+/// The prior of each of `variance_count` variances, from each gene's `likelihoods` of them. Its log
+/// `mode` and log `df` are their posterior means, with each gene's other variances at theirs (a
+/// mean-field approximation). Without any likelihood, it is the default.
+pub fn estimate_priors(
+    likelihoods: &[&[Option<VarianceLikelihood>]],
+    variance_count: usize,
+) -> Vec<VariancePrior> {
+    let variances = make_log_grid(SETTINGS.quadrature_bounds, GRID_SIZE);
+    let hyperpriors =
+        [tune("MINP", 1e-3), tune("MINS", 1e-2)].map(|mode| Hyperprior::new(&variances, mode));
+    let mut priors = vec![DEFAULT_PRIOR; variance_count];
+    // For each gene, the posterior mean of each variance less its estimate.
+    let mut changes = vec![vec![0.0; variance_count]; likelihoods.len()];
+    for index in (0..variance_count)
+        .cycle()
+        .take(tune("SWEEPS", SETTINGS.sweep_count as f64) as usize * variance_count)
+    {
+        let tabulate = |(gene, changes): (&&[Option<VarianceLikelihood>], &'_ mut Vec<f64>)| {
+            let likelihood = gene[index].as_ref()?;
+            let deviances = likelihood.compute_deviances(&variances, changes);
+            Some(normalise_logs(deviances.into_iter().map(|deviance| -deviance / 2.0)))
+        };
+        let curves: Vec<_> = likelihoods.par_iter().zip(&mut changes).map(tabulate).collect();
+        let observed: Vec<_> = curves.iter().flatten().collect();
+        if observed.is_empty() {
+            continue;
+        }
+        priors[index] = hyperpriors[usize::from(index >= super::kalman::COMPONENT_COUNT)]
+            .estimate_prior(&observed);
+        let densities = priors[index].tabulate(&variances);
+        let moments: Vec<_> = densities.iter().zip(&variances).map(|(p, v)| p * v).collect();
+        let mut log_sum = 0.0;
+        for ((curve, gene), changes) in curves.iter().zip(likelihoods).zip(&mut changes) {
+            if let (Some(curve), Some(likelihood)) = (curve, &gene[index]) {
+                let mean = dot(curve, &moments) / dot(curve, &densities);
+                changes[index] = mean - likelihood.estimate;
+                log_sum += mean.ln();
+            }
+        }
+        priors[index].initial_variance = (log_sum / observed.len() as f64).exp();
+    }
+    priors
+}
+
+/// A grid of priors.
+struct Hyperprior {
+    priors: Vec<VariancePrior>,
+    /// Priors x the variances of the quadrature.
+    densities: Mat<f64>,
+}
+
+impl Hyperprior {
+    fn new(variances: &[f64], min_mode: f64) -> Self {
+        let [mode_bounds, mut df_bounds] = SETTINGS.hyperparameter_bounds;
+        df_bounds[1] = tune("MAXDF", df_bounds[1]);
+        let mut priors = Vec::new();
+        for mode in make_log_grid([min_mode, mode_bounds[1]], GRID_SIZE / 3) {
+            let dfs = make_log_grid(df_bounds, GRID_SIZE / 6).into_iter();
+            priors.extend(dfs.map(|df| VariancePrior { mode, df, ..DEFAULT_PRIOR }));
+        }
+        let rows: Vec<_> = priors.iter().map(|prior| prior.tabulate(variances)).collect();
+        Self { densities: Mat::from_fn(rows.len(), variances.len(), |i, j| rows[i][j]), priors }
+    }
+
+    /// `curves` has each gene's likelihood at the variances of the quadrature.
+    fn estimate_prior(&self, curves: &[&Vec<f64>]) -> VariancePrior {
+        let default = DEFAULT_PRIOR;
+        let curves = Mat::from_fn(curves.len(), self.densities.ncols(), |i, j| curves[i][j]);
+        let likelihoods = curves * self.densities.transpose();
+        let compute_log_posterior = |(index, prior): (usize, &VariancePrior)| {
+            let log_ratios = [prior.mode / default.mode, prior.df / default.df].map(f64::ln);
+            let scores = log_ratios.iter().zip(SETTINGS.hyperprior_sds).map(|(x, sd)| x / sd);
+            // One logarithm serves several genes, whose product cannot underflow.
+            let products = likelihoods.col_as_slice(index).chunks(8).map(|x| x.iter().product());
+            products.map(f64::ln).sum::<f64>() - scores.map(|x| x * x / 2.0).sum::<f64>()
+        };
+        let posterior = normalise_logs(self.priors.iter().enumerate().map(compute_log_posterior));
+        let average = |get_value: fn(&VariancePrior) -> f64| {
+            let terms = self.priors.iter().zip(&posterior);
+            terms.map(|(prior, p)| p * get_value(prior).ln()).sum::<f64>().exp()
+        };
+        VariancePrior {
+            mode: average(|prior| prior.mode),
+            df: average(|prior| prior.df),
+            ..default
+        }
+    }
+}
+
+fn make_log_grid([lower, upper]: [f64; 2], size: usize) -> Vec<f64> {
+    (0..size).map(|index| lower * (upper / lower).powf(index as f64 / (size - 1) as f64)).collect()
+}
+
+#[cfg(test)]
+mod tests;
