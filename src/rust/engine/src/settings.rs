@@ -17,12 +17,3 @@ macro_rules! define_settings {
 }
 
 pub(crate) use define_settings;
-
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    static VALUES: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    VALUES.iter().find(|(k, _)| k == name).map_or(default, |x| x.1)
-}

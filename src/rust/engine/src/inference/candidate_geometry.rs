@@ -6,7 +6,7 @@ use super::candidates::{Candidate, Candidates};
 use super::null_distribution::NullDistribution;
 use crate::regression::mixed::products::MIN_RELATIVE_INFORMATION;
 use crate::regression::mixed::reml::MixedFit;
-use crate::settings::{define_settings, tune};
+use crate::settings::define_settings;
 
 define_settings! {
     struct GeometrySettings {
@@ -67,7 +67,7 @@ impl CandidateGeometry {
         };
         let mut selected: Vec<_> = candidates.iter().zip(&self.informations).map(weigh).collect();
         let total_weight: f64 = selected.iter().map(|candidate| candidate.weight).sum();
-        let threshold = tune("MERGE", SETTINGS.min_merged_r_squared.into()) as f32;
+        let threshold = SETTINGS.min_merged_r_squared;
         let mut start = 0;
         for group in selected.chunk_by_mut(|a, b| a.response.factor == b.response.factor) {
             let directions = self.directions.subrows(start, group.len());

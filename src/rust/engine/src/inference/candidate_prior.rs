@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::bayes_factor::Evidence;
 use super::candidates::Candidate;
-use crate::settings::{define_settings, tune};
+use crate::settings::define_settings;
 
 define_settings! {
     struct CandidatePriorSettings {
@@ -25,16 +25,7 @@ pub fn estimate_candidate_weights(candidates: &mut [Candidate], evidence: &[&Evi
     let mut class_indices = BTreeMap::new();
     let find_class = |Candidate { response, .. }: &Candidate| {
         let next = class_indices.len();
-        let key = (
-            response.factor,
-            response.period.to_bits(),
-            response.gate.is_open(),
-            if tune("FINE", 0.0) > 0.0 {
-                (response.stimulus.threshold.to_bits(), response.stimulus.log_steepness.to_bits())
-            } else {
-                (0, 0)
-            },
-        );
+        let key = (response.factor, response.period.to_bits(), response.gate.is_open());
         *class_indices.entry(key).or_insert(next)
     };
     let classes: Vec<_> = candidates.iter().map(find_class).collect();
@@ -49,7 +40,7 @@ pub fn estimate_candidate_weights(candidates: &mut [Candidate], evidence: &[&Evi
         .map(|gene| (sum_by_class(&mut gene.terms.iter().copied()), (-gene.log_scale).exp()))
         .collect();
 
-    let prior_count = tune("CPRIOR", SETTINGS.prior_gene_count);
+    let prior_count = SETTINGS.prior_gene_count;
     let (mut ratios, mut responder_odds) = (vec![1.0; initial.len()], 1.0);
     for _ in 0..SETTINGS.iteration_count {
         let mut counts = vec![0.0; initial.len()];
@@ -64,7 +55,7 @@ pub fn estimate_candidate_weights(candidates: &mut [Candidate], evidence: &[&Evi
             *ratio = (count / weight + prior_count) / (responder_count + prior_count);
         }
     }
-    let floor = tune("CFLOOR", SETTINGS.min_initial_proportion);
+    let floor = SETTINGS.min_initial_proportion;
     for (candidate, class) in candidates.iter_mut().zip(classes) {
         candidate.weight *= floor + (1.0 - floor) * ratios[class];
     }

@@ -12,7 +12,7 @@ use crate::search::context::{SearchContext, Workspace};
 use crate::search::objective::fill_response_values;
 use crate::search::prefix_sums::Resolution;
 use crate::search::weather_basis::count_estimable_columns_in_place;
-use crate::settings::{define_settings, tune};
+use crate::settings::define_settings;
 use crate::time::MINUTES_PER_DAY;
 
 define_settings! {
@@ -24,6 +24,7 @@ define_settings! {
         /// Quantiles of the readings on the day before a sample, above the factor's minimum.
         threshold_quantiles: [f64; 4] = [0.125, 0.375, 0.625, 0.875],
         /// The proportion of those readings that is beyond the threshold of a response to extremes.
+        /// The high and the low one share a weight of 1.
         extreme_quantile: f64 = 0.04,
         /// The log steepness of a stimulus that is proportional to the dose.
         dose_log_steepness: f64 = -2.0,
@@ -129,7 +130,7 @@ fn standardise(values: Vec<f64>) -> Option<Vec<f32>> {
     let centred_squares = values.iter().map(|value| (value - mean).powi(2));
     let squares: f64 = centred_squares.clone().sum();
     let fourth_powers: f64 = centred_squares.map(|square| square * square).sum();
-    let min_effective_count = tune("MINEFF", SETTINGS.min_effective_time_points).min(count / 4.0);
+    let min_effective_count = SETTINGS.min_effective_time_points.min(count / 4.0);
     let sd = (squares / count).sqrt();
     (squares * squares > min_effective_count * fourth_powers)
         .then(|| values.iter().map(|value| ((value - mean) / sd) as f32).collect())
@@ -170,11 +171,11 @@ fn list_stimuli(context: &SearchContext, factor: usize) -> Vec<(Stimulus, f64)> 
         let switch = Stimulus { log_steepness: SETTINGS.switch_log_steepness, ..dose };
         stimuli.extend([dose, dose.with_flipped_sign(), switch].map(|stimulus| (stimulus, 1.0)));
     }
-    let rare = tune("RARE", SETTINGS.extreme_quantile);
+    let rare = SETTINGS.extreme_quantile;
     let extremes =
         [(1.0 - rare, false), (rare, true)].into_iter().filter_map(|(probability, is_low)| {
             let dose = to_dose(get_quantile(&probability)?);
-            Some((if is_low { dose.with_flipped_sign() } else { dose }, tune("RAREW", 0.5)))
+            Some((if is_low { dose.with_flipped_sign() } else { dose }, 0.5))
         });
     stimuli.extend(extremes);
     stimuli

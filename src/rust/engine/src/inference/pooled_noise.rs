@@ -17,18 +17,18 @@ use crate::regression::mixed::data::MixedData;
 use crate::regression::mixed::prior::VariancePrior;
 use crate::regression::mixed::reml::MixedFit;
 use crate::regression::mixed::robust::Residuals;
-use crate::settings::{define_settings, tune};
+use crate::settings::define_settings;
 
 define_settings! {
     struct PooledNoiseSettings {
-        /// The most factors. More did not add discoveries in a field transcriptome.
-        max_factor_count: usize = 8,
+        /// The most factors. It bounds the time for each gene.
+        max_factor_count: usize = 16,
         /// The control genes, and the degrees of freedom, that each factor needs. A gene's own noise
         /// is then a small part of the scores.
         min_count_per_factor: usize = 12,
         /// A factor's eigenvalue exceeds the largest one of independent noise (Marchenko and Pastur)
         /// by this ratio, which allows for unequal variances of the samples.
-        min_eigenvalue_ratio: f64 = 1.5,
+        min_eigenvalue_ratio: f64 = 1.2,
         /// Steps of subspace iteration, on twice as many vectors as factors.
         iteration_count: usize = 4,
     }
@@ -91,9 +91,7 @@ impl PooledNoise {
         let control_weights = Col::from_iter(genes.iter().map(|gene| gene.control_weight));
         let supported_count =
             control_weights.sum().min(df) as usize / SETTINGS.min_count_per_factor;
-        let max_count = max_factor_count
-            .min(tune("MAXK", SETTINGS.max_factor_count as f64) as usize)
-            .min(supported_count);
+        let max_count = max_factor_count.min(SETTINGS.max_factor_count).min(supported_count);
         if max_count == 0 {
             return Self::default();
         }
@@ -125,8 +123,7 @@ fn find_loadings(errors: &Mat<f64>, df: f64, max_count: usize) -> Option<Mat<f64
     }
     let svd = (errors * &basis).thin_svd().ok()?;
     let noise_edge = (df.sqrt() + (gene_count as f64).sqrt()).powi(2) * sample_count as f64 / df;
-    let is_factor =
-        |value: &&f64| value.powi(2) > tune("EDGE", SETTINGS.min_eigenvalue_ratio) * noise_edge;
+    let is_factor = |value: &&f64| value.powi(2) > SETTINGS.min_eigenvalue_ratio * noise_edge;
     let count = svd.S().column_vector().iter().take(max_count).take_while(is_factor).count();
     Some(basis * svd.V().subcols(0, count))
 }
@@ -146,7 +143,7 @@ fn estimate_sample_weights(errors: &Mat<f64>, genes: &[&GeneNoise], df: f64) -> 
     let mean = logs.sum() / sample_count;
     let spread = logs.iter().map(|log| (log - mean).powi(2)).sum::<f64>() / sample_count;
     let chance = 2.0 / genes.len() as f64 + (1.0 - df / sample_count).powi(2);
-    let shrinkage = (1.0 - chance / spread).max(0.0) * tune("SW", 1.0);
+    let shrinkage = (1.0 - chance / spread).max(0.0);
     Col::from_fn(errors.nrows(), |i| (shrinkage * (mean - logs[i])).exp())
 }
 

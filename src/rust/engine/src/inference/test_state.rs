@@ -13,10 +13,17 @@ use crate::regression::design::Design;
 use crate::regression::gene::StandardisedGene;
 use crate::regression::mixed::prior_estimation::estimate_priors;
 use crate::search::context::SearchContext;
-use crate::settings::tune;
+use crate::settings::define_settings;
 
-/// The most genes from which the priors are estimated. Each has two parameters or a few dozen.
-const MAX_PRIOR_GENES: usize = 400;
+define_settings! {
+    struct TestStateSettings {
+        /// The most genes that estimate the priors, which have only a few dozen parameters.
+        max_prior_genes: usize = 400,
+        /// Beyond this Bayes factor, which is strong evidence on the scale of Kass and Raftery
+        /// (1995), a gene's variances are estimated beside its response.
+        min_responsive_bayes_factor: f64 = 20.0,
+    }
+}
 
 /// Plain numbers, which workers and checkpoints carry.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -59,8 +66,7 @@ impl TestState {
         )?;
 
         let null_model = NullModel::new(&context.regression, &state.noise);
-        let genes: Vec<_> =
-            select_evenly(genes, tune("PRIORGENES", MAX_PRIOR_GENES as f64) as usize).collect();
+        let genes: Vec<_> = select_evenly(genes, SETTINGS.max_prior_genes).collect();
         let statistics = half.map_in_parallel(&genes, |gene| {
             let (mut data, null) = null_model.fit_gene(context.design(), gene)?;
             let likelihoods = null.list_variance_likelihoods();
@@ -69,7 +75,7 @@ impl TestState {
             }
             let TestStatistic { scan, fit, log_bayes_factor } =
                 test.compute_statistic(context.design(), gene, &mut data, null)?;
-            let is_responsive = log_bayes_factor > tune("ALTBF", 20.0).ln();
+            let is_responsive = log_bayes_factor > SETTINGS.min_responsive_bayes_factor.ln();
             Some((
                 if is_responsive { fit.list_variance_likelihoods() } else { likelihoods },
                 Some(scan.evidence),

@@ -32,7 +32,7 @@ use crate::regression::mixed::products::{ModifierProjections, compute_partial_co
 use crate::regression::mixed::reml::{self, MixedFit};
 use crate::regression::modifier::Modifier;
 use crate::search::context::SearchContext;
-use crate::settings::{define_settings, tune};
+use crate::settings::define_settings;
 
 define_settings! {
     struct WeatherTestSettings {
@@ -91,10 +91,10 @@ impl WeatherTest {
         let is_ungated = |&index: &usize| candidates.members[index].response.gate.is_open();
         let ungated_indices: Vec<_> = (0..weights.len()).filter(is_ungated).collect();
         let mut modifiers = Modifier::list_varying(design);
-        modifiers.retain(|_| !ungated_indices.is_empty() && tune("MODP", 1.0) > 0.0);
+        modifiers.retain(|_| !ungated_indices.is_empty());
         if !modifiers.is_empty() {
             let ungated: Vec<_> = ungated_indices.iter().map(|&index| weights[index]).collect();
-            let probability = tune("MODP", SETTINGS.modified_probability);
+            let probability = SETTINGS.modified_probability;
             let scale = probability / (modifiers.len() as f64 * ungated.iter().sum::<f64>());
             weights.iter_mut().for_each(|weight| *weight *= 1.0 - probability);
             weights.extend(ungated.repeat(modifiers.len()).iter().map(|weight| weight * scale));
@@ -170,8 +170,7 @@ impl WeatherTest {
         let null = MixedFit::estimate(data, variances, reml::SETTINGS.fine_tolerance)?;
         let (given, second_event) = self.compare_hypotheses(design, gene, data, null)?;
         // A second event competes with the weather, and is not combined with it.
-        let log_event_odds =
-            event.log_odds + tune("SECOND", 1.0) * compute_log_sum([0.0, second_event.log_odds]);
+        let log_event_odds = event.log_odds + compute_log_sum([0.0, second_event.log_odds]);
         let logs = [statistic.log_bayes_factor, event.log_odds + given.log_bayes_factor];
         Some(TestStatistic {
             log_bayes_factor: compute_log_sum(logs) - compute_log_sum([0.0, log_event_odds]),
@@ -189,9 +188,7 @@ impl WeatherTest {
     ) -> Option<(TestStatistic, EventEvidence)> {
         let mut points = vec![(self.scan_alternatives(data, &null), null)];
         let (scan, null) = &points[0];
-        if scan.evidence.compute_log_total()
-            >= tune("REFIT", SETTINGS.min_refitted_bayes_factor).ln()
-        {
+        if scan.evidence.compute_log_total() >= SETTINGS.min_refitted_bayes_factor.ln() {
             let columns = self.build_column(data, argmax(&scan.evidence.terms));
             let problem = LeastSquaresProblem::new(design, gene, &columns);
             data.set_columns(&problem, &problem.full_model.columns);

@@ -9,7 +9,7 @@ use crate::model::sample::Sample;
 use crate::model::shape::ShapeBasis;
 use crate::regression::design::Design;
 use crate::regression::modifier::Modifier;
-use crate::settings::{define_settings, tune};
+use crate::settings::define_settings;
 use crate::time::{DAYS_PER_YEAR, MINUTES_PER_DAY};
 
 define_settings! {
@@ -58,7 +58,7 @@ pub fn build_noise_effects(
     }
 
     let mut genotypes = Modifier::list_varying(design);
-    genotypes.retain(|&modifier| modifier != Modifier::Age && tune("GDAY", 1.0) > 0.0);
+    genotypes.retain(|&modifier| modifier != Modifier::Age);
     let genotypes: Vec<_> = genotypes.iter().map(|modifier| modifier.evaluate(design)).collect();
     if !genotypes.is_empty() {
         let max_columns = SETTINGS.max_genotype_day_columns;

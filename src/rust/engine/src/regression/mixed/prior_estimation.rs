@@ -3,10 +3,11 @@
 use faer::Mat;
 use rayon::prelude::*;
 
+use super::kalman::COMPONENT_COUNT;
 use super::prior::{DEFAULT_PRIOR, VariancePrior};
 use super::variance_likelihood::VarianceLikelihood;
 use crate::numeric::vector::{dot, normalise_logs};
-use crate::settings::{define_settings, tune};
+use crate::settings::define_settings;
 
 define_settings! {
     /// Variances are relative to that of an error of weight 1.
@@ -14,9 +15,15 @@ define_settings! {
         /// The standard deviations of the log-normal hyperpriors of `mode` and of `df`, about their
         /// defaults. One gene then moves neither by more than a fraction.
         hyperprior_sds: [f64; 2] = [1.0, 0.5],
-        /// The ranges of `mode` and of `df`. The largest `df` bounds the penalty on a gene whose
-        /// noise is more correlated than that of all others.
-        hyperparameter_bounds: [[f64; 2]; 2] = [[1e-3, 10.0], [0.1, 2.0]],
+        /// The least `mode` of a component of the time process, and of a random effect. Genes with
+        /// few reads resolve no smaller variance, and would leave the others too little of it. These
+        /// give uniform p-values to real genes under placebo weather (`scripts/placebo-rates.R`).
+        min_modes: [f64; 2] = [1e-3, 1e-2],
+        /// Beyond it, the errors would be negligible in a typical gene.
+        max_mode: f64 = 10.0,
+        /// The range of `df`. With 1, the standard deviation has a half-Cauchy prior, whose tail
+        /// spares a gene with far more correlated noise than the others (Gelman 2006).
+        df_bounds: [f64; 2] = [0.1, 1.0],
         /// The range of variances over which a likelihood is integrated.
         quadrature_bounds: [f64; 2] = [1e-6, 1e4],
         /// Passes over the variances, within which confounded ones settle.
@@ -35,15 +42,11 @@ pub fn estimate_priors(
     variance_count: usize,
 ) -> Vec<VariancePrior> {
     let variances = make_log_grid(SETTINGS.quadrature_bounds, GRID_SIZE);
-    let hyperpriors =
-        [tune("MINP", 1e-3), tune("MINS", 1e-2)].map(|mode| Hyperprior::new(&variances, mode));
+    let hyperpriors = SETTINGS.min_modes.map(|mode| Hyperprior::new(&variances, mode));
     let mut priors = vec![DEFAULT_PRIOR; variance_count];
     // For each gene, the posterior mean of each variance less its estimate.
     let mut changes = vec![vec![0.0; variance_count]; likelihoods.len()];
-    for index in (0..variance_count)
-        .cycle()
-        .take(tune("SWEEPS", SETTINGS.sweep_count as f64) as usize * variance_count)
-    {
+    for index in (0..variance_count).cycle().take(SETTINGS.sweep_count * variance_count) {
         let tabulate = |(gene, changes): (&&[Option<VarianceLikelihood>], &'_ mut Vec<f64>)| {
             let likelihood = gene[index].as_ref()?;
             let deviances = likelihood.compute_deviances(&variances, changes);
@@ -54,8 +57,8 @@ pub fn estimate_priors(
         if observed.is_empty() {
             continue;
         }
-        priors[index] = hyperpriors[usize::from(index >= super::kalman::COMPONENT_COUNT)]
-            .estimate_prior(&observed);
+        priors[index] =
+            hyperpriors[usize::from(index >= COMPONENT_COUNT)].estimate_prior(&observed);
         let densities = priors[index].tabulate(&variances);
         let moments: Vec<_> = densities.iter().zip(&variances).map(|(p, v)| p * v).collect();
         let mut log_sum = 0.0;
@@ -80,11 +83,9 @@ struct Hyperprior {
 
 impl Hyperprior {
     fn new(variances: &[f64], min_mode: f64) -> Self {
-        let [mode_bounds, mut df_bounds] = SETTINGS.hyperparameter_bounds;
-        df_bounds[1] = tune("MAXDF", df_bounds[1]);
         let mut priors = Vec::new();
-        for mode in make_log_grid([min_mode, mode_bounds[1]], GRID_SIZE / 3) {
-            let dfs = make_log_grid(df_bounds, GRID_SIZE / 6).into_iter();
+        for mode in make_log_grid([min_mode, SETTINGS.max_mode], GRID_SIZE / 3) {
+            let dfs = make_log_grid(SETTINGS.df_bounds, GRID_SIZE / 6).into_iter();
             priors.extend(dfs.map(|df| VariancePrior { mode, df, ..DEFAULT_PRIOR }));
         }
         let rows: Vec<_> = priors.iter().map(|prior| prior.tabulate(variances)).collect();

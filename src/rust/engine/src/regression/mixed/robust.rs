@@ -11,7 +11,7 @@ use crate::model::term::evaluate_harmonic;
 use crate::numeric::vector::multiply_elements;
 use crate::regression::design::{Design, Groups};
 use crate::regression::least_squares::LeastSquaresProblem;
-use crate::settings::{define_settings, tune};
+use crate::settings::define_settings;
 
 define_settings! {
     struct RobustSettings {
@@ -81,13 +81,10 @@ pub fn estimate_robustly<'a>(
     Some((data, fit))
 }
 
-/// The next value of [`MixedData::process_sds`]: a function of the site, the time of day and the age,
+/// The next value of [`MixedData::process_sds`]: a function of the site, the time of day and the date,
 /// from the standardised innovations of `fit`. The weather varies most at certain times, and so does
 /// noise that it could imitate.
 fn estimate_process_sds(design: &Design, data: &MixedData, fit: &MixedFit) -> Vec<f64> {
-    if tune("HET", 1.0) == 0.0 {
-        return data.process_sds.clone();
-    }
     let outcome = fit.factorisation.outcome_index();
     let times: Vec<_> =
         (0..data.precisions().len()).filter(|&t| data.precisions()[t] > 0.0).collect();
@@ -103,48 +100,36 @@ fn estimate_process_sds(design: &Design, data: &MixedData, fit: &MixedFit) -> Ve
         let minute = design.samples[i].time_point.minute_of_day;
         let [[a, b], [c, d]] = [1, 2].map(|order| evaluate_harmonic(order, minute));
         let position = 12_f64.sqrt() * (i as f64 / design.samples.len() as f64 - 0.5);
-        let k = tune("POS", 1.0);
-        [a, b, c, d, k * position, k * position * position]
+        [a, b, c, d, position, position * position]
     };
     let predictors: Vec<_> = indices.iter().map(list_predictors).collect();
-    let variances =
-        fit_variances(&[&design.site_groups], &indices, &predictors, squares, tune("TCUT", 100.0));
+    let variances = fit_variances(&[&design.site_groups], &indices, &predictors, &squares);
     let mut sds = vec![1.0; totals.len()];
-    times
-        .into_iter()
-        .zip(variances)
-        .for_each(|(time, variance)| sds[time] = variance.powf(tune("HET", 1.0)).sqrt());
+    times.into_iter().zip(variances).for_each(|(time, variance)| sds[time] = variance.sqrt());
     sds
 }
 
 /// The relative variance at each of some `squares`, of the samples at `indices`: that of its group in
-/// each of `groupings`, times a function of its `predictors`, and raised for an outlier.
+/// each of `groupings`, times a function of its `predictors`.
 fn fit_variances<const N: usize>(
     groupings: &[&Groups],
     indices: &[usize],
     predictors: &[[f64; N]],
-    squares: Vec<f64>,
-    cutoff: f64,
+    squares: &[f64],
 ) -> Vec<f64> {
     let mut variances = vec![1.0; squares.len()];
     for groups in groupings.iter().filter(|groups| groups.group_count > 1) {
-        let ratios = fit_group_variances(groups, indices, &divide_elements(&squares, &variances));
+        let ratios = fit_group_variances(groups, indices, &divide_elements(squares, &variances));
         variances.iter_mut().zip(indices).for_each(|(x, &i)| *x *= ratios[groups.group_indices[i]]);
     }
-    let ratios = fit_variance_function(predictors, &divide_elements(&squares, &variances));
+    let ratios = fit_variance_function(predictors, &divide_elements(squares, &variances));
     variances.iter_mut().zip(ratios).for_each(|(variance, ratio)| *variance *= ratio);
-    let ratios = divide_elements(&squares, &variances);
-    let cap = cutoff.powi(2) * compute_winsorised_mean(&ratios);
     variances
-        .iter()
-        .zip(ratios)
-        .map(|(variance, ratio)| variance * (ratio / cap).max(1.0))
-        .collect()
 }
 
-/// The gene's and the samples' weights, divided by the variance of each site and genotype, and by a function of
-/// the time of day, the age, the fitted value and the weight itself, and lowered for outliers. The
-/// residuals are those of `fit`.
+/// The gene's and the samples' weights, divided by the variance of each site and genotype, and by a
+/// function of the time of day, the age, the fitted value and the weight itself, and lowered for
+/// outliers. The residuals are those of `fit`.
 pub fn compute_robust_weights(
     problem: &LeastSquaresProblem,
     data: &MixedData,
@@ -164,14 +149,12 @@ pub fn compute_robust_weights(
     };
     let predictors: Vec<_> = indices.iter().map(list_predictors).collect();
     let groupings = [&design.site_groups, &design.genotype_groups];
-    let variances = fit_variances(
-        &groupings,
-        &indices,
-        &predictors,
-        squares,
-        variance_function::SETTINGS.outlier_cutoff,
-    );
-    indices.into_iter().zip(variances).for_each(|(i, variance)| weights[i] /= variance);
+    let variances = fit_variances(&groupings, &indices, &predictors, &squares);
+    let ratios = divide_elements(&squares, &variances);
+    let cap = variance_function::SETTINGS.outlier_cutoff.powi(2) * compute_winsorised_mean(&ratios);
+    for ((i, variance), ratio) in indices.into_iter().zip(variances).zip(ratios) {
+        weights[i] /= variance * (ratio / cap).max(1.0);
+    }
     weights
 }
 

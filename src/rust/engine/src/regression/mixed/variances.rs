@@ -37,7 +37,6 @@ impl Variances {
         let mut process = process.map(|prior| prior.initial_variance);
         // Without replicates, the effect of a time point cannot be told from the error.
         process[0] *= f64::from(design.time_points.len() < design.rows.ncols());
-        process[DRIFT_INDEX] *= crate::settings::tune("DRIFT", 1.0);
         Self { process, effects: design.effects.iter().zip(effects).map(initialise).collect() }
     }
 

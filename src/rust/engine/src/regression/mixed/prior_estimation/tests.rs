@@ -23,7 +23,7 @@ fn many_genes_move_the_mode_to_their_variance() {
     for variance in [2.0, 6.0] {
         let prior = estimate_prior(300, variance);
         assert_close((prior.mode / variance).ln(), 0.0, 0.4);
-        assert!(prior.df > 1.5, "{prior:?}");
+        assert!(prior.df > 0.9, "{prior:?}");
     }
 }
 
