@@ -151,12 +151,13 @@ merge_studies <- function(studies) {
   merged
 }
 
+standard_columns <- c(
+  "time", "year", "month", "day", "hour", "min", "age", "type", "times.of.day", "times.pickup"
+)
+
 #' @export
 print.FIT_study <- function(x, ...) {
   samples <- x$attribute$data
-  standard_columns <- c(
-    "time", "year", "month", "day", "hour", "min", "age", "type", "times.of.day", "times.pickup"
-  )
   other_columns <- setdiff(names(samples), standard_columns)
   writeLines(c(
     cli::pluralize(

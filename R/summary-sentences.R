@@ -139,8 +139,8 @@ describe_hour <- function(hour) {
 
 describe_minutes <- function(minutes) {
   unit <- findInterval(minutes, c(0, 120, 2880))
-  count <- round(minutes / c(1, 60, minutes_per_day)[unit], c(0, 1, 1)[unit])
-  paste(count, c("min", "hours", "days")[unit])
+  count <- minutes / c(1, 60, minutes_per_day)[unit]
+  paste(ifelse(unit == 1, round(count), round(count, 1)), c("min", "hours", "days")[unit])
 }
 
 # The lines that show() prints for one model.

@@ -58,3 +58,9 @@ value_na_strings <- c(label_na_strings, "NaN", "NAN", "nan", "NULL", "null")
 format_percent <- function(proportions) paste0(100 * proportions, "%")
 
 is_blank <- function(x) if (is.character(x)) is.na(x) | x == "" else is.na(x)
+
+# "a", "a and b", or "a, b and c".
+format_series <- function(x, conjunction = "and") {
+  if (length(x) < 2) return(toString(x))
+  paste(toString(x[-length(x)]), conjunction, x[length(x)])
+}

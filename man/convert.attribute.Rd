@@ -120,6 +120,7 @@ Other inputs:
 \code{\link{load.attribute}()},
 \code{\link{load.counts}()},
 \code{\link{make.study}()},
+\code{\link{summary.FIT_study}()},
 \code{\link{weather.entries}}
 }
 \concept{cultivar}

@@ -30,7 +30,8 @@ Other results:
 \code{\link{annotation.tests}()},
 \code{\link{confint.FIT_models}()},
 \code{\link{model.table}()},
-\code{\link{rank.genes}()},
+\code{\link{print.FIT_ranking}()},
+\code{\link{print.FIT_terms}()},
 \code{\link{summary.FIT_models}()}
 }
 \concept{batch effect}

@@ -139,6 +139,7 @@ Other inputs:
 \code{\link{load.annotation}()},
 \code{\link{load.counts}()},
 \code{\link{make.study}()},
+\code{\link{summary.FIT_study}()},
 \code{\link{weather.entries}}
 }
 \concept{data logger}

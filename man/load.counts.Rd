@@ -86,6 +86,7 @@ Other inputs:
 \code{\link{load.annotation}()},
 \code{\link{load.attribute}()},
 \code{\link{make.study}()},
+\code{\link{summary.FIT_study}()},
 \code{\link{weather.entries}}
 }
 \concept{RNA-Seq}

@@ -61,6 +61,7 @@ Other inputs:
 \code{\link{load.annotation}()},
 \code{\link{load.attribute}()},
 \code{\link{load.counts}()},
+\code{\link{summary.FIT_study}()},
 \code{\link{weather.entries}}
 }
 \concept{data set}

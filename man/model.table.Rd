@@ -66,7 +66,8 @@ Other results:
 \code{\link{annotation.tests}()},
 \code{\link{confint.FIT_models}()},
 \code{\link{latent.factors}()},
-\code{\link{rank.genes}()},
+\code{\link{print.FIT_ranking}()},
+\code{\link{print.FIT_terms}()},
 \code{\link{summary.FIT_models}()}
 }
 \concept{circadian phase}

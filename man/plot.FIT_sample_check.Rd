@@ -47,6 +47,7 @@ Other plots:
 \code{\link{plot.FIT_ranking}()},
 \code{\link{plot.FIT_resamples}()},
 \code{\link{plot.FIT_scenarios}()},
+\code{\link{plot.FIT_terms}()},
 \code{\link{plot.FIT_validation}()},
 \code{\link{score.plot}()}
 }

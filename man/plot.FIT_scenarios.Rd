@@ -49,6 +49,7 @@ Other plots:
 \code{\link{plot.FIT_ranking}()},
 \code{\link{plot.FIT_resamples}()},
 \code{\link{plot.FIT_sample_check}()},
+\code{\link{plot.FIT_terms}()},
 \code{\link{plot.FIT_validation}()},
 \code{\link{score.plot}()}
 }

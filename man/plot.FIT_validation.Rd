@@ -40,6 +40,7 @@ Other plots:
 \code{\link{plot.FIT_resamples}()},
 \code{\link{plot.FIT_sample_check}()},
 \code{\link{plot.FIT_scenarios}()},
+\code{\link{plot.FIT_terms}()},
 \code{\link{score.plot}()}
 }
 \concept{plots}

@@ -43,6 +43,7 @@ Other results:
 \code{\link{confint.FIT_models}()},
 \code{\link{latent.factors}()},
 \code{\link{model.table}()},
-\code{\link{rank.genes}()}
+\code{\link{print.FIT_ranking}()},
+\code{\link{print.FIT_terms}()}
 }
 \concept{results}

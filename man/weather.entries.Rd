@@ -26,7 +26,8 @@ Other inputs:
 \code{\link{load.annotation}()},
 \code{\link{load.attribute}()},
 \code{\link{load.counts}()},
-\code{\link{make.study}()}
+\code{\link{make.study}()},
+\code{\link{summary.FIT_study}()}
 }
 \concept{inputs}
 \keyword{datasets}

@@ -57,6 +57,7 @@ pub use inference::intervals::{
 pub use inference::null_distribution::NullDistribution;
 pub use inference::pooled_noise::PooledNoise;
 pub use inference::predictive_sd::PredictiveSd;
+pub use inference::term_test::TermEstimate;
 pub use inference::test_result::{FactorEvidence, TestResult};
 pub use inference::test_state::TestState;
 pub use model::ensemble::{Ensemble, EnsembleMember, predict_ensembles};
@@ -94,4 +95,5 @@ pub use train::comparison::compare_groups;
 pub use train::config::{PooledState, TrainingConfig};
 pub use train::pipeline::{GeneInput, GeneResult, TrainingResult, train};
 pub use train::pooling::estimate_pooled_state;
+pub use train::term_testing::test_terms;
 pub use train::testing::{TestResults, test_genes};

@@ -10,6 +10,7 @@ mod prediction;
 mod qtl;
 mod resampling;
 mod slots;
+mod terms;
 mod training;
 
 use extendr_api::prelude::*;
@@ -26,5 +27,6 @@ extendr_module! {
     use qtl;
     use resampling;
     use slots;
+    use terms;
     use training;
 }

@@ -14,6 +14,7 @@ pub mod null_distribution;
 pub mod null_model;
 pub mod pooled_noise;
 pub mod predictive_sd;
+pub mod term_test;
 pub mod test_result;
 pub mod test_state;
 pub mod weather_test;

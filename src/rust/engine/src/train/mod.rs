@@ -6,4 +6,5 @@ pub mod pipeline;
 pub mod pooling;
 pub mod second_response;
 pub mod stages;
+pub mod term_testing;
 pub mod testing;

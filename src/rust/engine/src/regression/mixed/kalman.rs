@@ -20,6 +20,8 @@ define_settings! {
     }
 }
 
+/// The index of the daily cosine among the components.
+pub const RHYTHM_INDEX: usize = 3;
 /// The index of the drift among the components.
 pub const DRIFT_INDEX: usize = 4;
 /// The variance components: an effect of each time point, a short and a long Ornstein-Uhlenbeck

@@ -23,6 +23,7 @@
 //! The last determinant omits the columns of a tested response, so that deviances with and without
 //! them give a likelihood ratio. Time and memory are linear in the number of samples.
 
+pub mod contrasts;
 pub mod data;
 pub mod design;
 pub mod factorisation;

@@ -49,7 +49,7 @@ pub struct MixedFit {
     /// The deviance plus -2 log prior.
     pub objective: f64,
     /// For each positive variance: first of the time process, then of the effects.
-    scores: Vec<VarianceScore>,
+    pub(super) scores: Vec<VarianceScore>,
     /// After [`Self::estimate`], the result of the step that was too small to take.
     pub next_variances: Variances,
 }
