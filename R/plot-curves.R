@@ -1,13 +1,5 @@
 # The curves of one model's terms, as the engine evaluates them.
 
-# The model with no intercept and only `terms`, so that it predicts their contribution.
-keep_terms <- function(model, terms) {
-  is_included <- get_coef_terms(names(model@coefs)) %in% terms
-  model@coefs[!is_included] <- 0
-  model@limits[, "expression"] <- unbounded_limits[, "expression"]
-  model
-}
-
 # The ages at which to draw a term: the mean, or the range as well if the term changes with age.
 choose_curve_ages <- function(model, age_terms) {
   varies_with_age <- any(get_term_matrix(list(model))[, age_terms])

@@ -206,7 +206,10 @@ describe_diagnostics <- function(p_values, zero_shares, factor_count) {
       sprintf("p <= 0.05 in %.1f%% of %d genes", 100 * mean(p_values <= 0.05), length(p_values))
     },
     if (length(zero_shares)) sprintf("%.1f%% of the counts are 0", 100 * mean(zero_shares)),
-    cli::pluralize("{factor_count} latent factor{?s}")
+    paste0(
+      if (factor_count > max_plotted_factor_count) paste(max_plotted_factor_count, "of "),
+      cli::pluralize("{factor_count} latent factor{?s}")
+    )
   ))
 }
 

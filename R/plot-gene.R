@@ -18,8 +18,9 @@
 #' the mean predictions of one genotype.
 #'
 #' Rounds of sampling through the day stand side by side in date order, without the days between
-#' them, and with their nights shaded. Single sampling times, and series of over 40 days, get a
-#' calendar axis. Sites stand side by side.
+#' them, and with their nights shaded. Of rounds that total over 28 days, an evenly spaced subset is
+#' shown unless `samples` is given. Single sampling times, and unbroken series of over 28 days, get
+#' a calendar axis, with each day's mean and range of the weather. Sites stand side by side.
 #'
 #' @section The evidence for a response:
 #' `type = "response"` needs the training data. It draws the response curve at the mean age, over

@@ -58,11 +58,28 @@ make_segments <- function(minute, segment, margin) {
 
 get_segment_days <- function(segments) (segments$end - segments$start) / minutes_per_day
 
-# The indices of as many evenly spaced segments of `axis` as can show their daily course.
-choose_legible_segments <- function(axis) {
+# The `rows` of `attribute` in as many evenly spaced rounds as can show their daily course, and a
+# `caption` if those are not all.
+select_legible_samples <- function(attribute, weather) {
+  axis <- lay_out_time_axis(shift_to_weather_zone(attribute, weather))
   days <- get_segment_days(axis$segments)
-  if (axis$is_calendar) return(seq_along(days))
-  spread_indices(length(days), min(length(days), floor(max_round_axis_length / mean(days))))
+  count <- floor(max_round_axis_length / mean(days))
+  if (axis$is_calendar || count >= length(days)) return(list(rows = seq_len(nrow(axis$samples))))
+  list(
+    rows = which(axis$samples$segment %in% spread_indices(length(days), count)),
+    caption = sprintf("%d of the %d rounds, evenly spaced.", count, length(days))
+  )
+}
+
+# For each sample of `axis`, the rank of its position. Beyond `max_count` positions, neighbours
+# share a rank, within their segment unless the segments alone are too many.
+pool_axis_samples <- function(axis, max_count) {
+  ranks <- data.table::frankv(axis$samples$x, ties.method = "dense")
+  if (max(ranks) <= max_count) return(ranks)
+  segment_count <- nrow(axis$segments)
+  if (segment_count > max_count / 2) return(ceiling(ranks * max_count / max(ranks)))
+  bins <- ceiling(ranks * (max_count - segment_count) / max(ranks))
+  data.table::frankv(list(axis$samples$segment, bins), ties.method = "dense")
 }
 
 to_position <- function(segments, segment, minute) {
@@ -107,7 +124,21 @@ make_time_axis_layers <- function(axis, night) {
   )
 }
 
+check_night <- function(night) {
+  if (!is.numeric(night) || length(night) != 2 || !isTRUE(all(night >= 0 & night <= 24))) {
+    abort_invalid_argument(night, "night", "two hours of the day")
+  }
+}
+
 make_night_layer <- function(segments, night) {
+  ggplot2::geom_rect(
+    ggplot2::aes(xmin = .data$dusk, xmax = .data$dawn, ymin = -Inf, ymax = Inf),
+    place_nights(segments, night), fill = plot_colours[["pale"]], inherit.aes = FALSE
+  )
+}
+
+# The positions of each `dusk` and `dawn` within `segments`.
+place_nights <- function(segments, night) {
   first_days <- segments$start %/% minutes_per_day - 1
   day_counts <- segments$end %/% minutes_per_day - first_days + 1
   segment <- rep(seq_along(day_counts), day_counts)
@@ -120,10 +151,7 @@ make_night_layer <- function(segments, night) {
   nights <- data.frame(
     dusk = clamp_position(dusk), dawn = clamp_position(dusk + 60 * diff(night) %% 24)
   )
-  ggplot2::geom_rect(
-    ggplot2::aes(xmin = .data$dusk, xmax = .data$dawn, ymin = -Inf, ymax = Inf),
-    nights[nights$dawn > nights$dusk, ], fill = plot_colours[["pale"]], inherit.aes = FALSE
-  )
+  nights[nights$dawn > nights$dusk, ]
 }
 
 # The readings `y` of the factor `env` in each segment of `axis`, at their positions `x`. A calendar

@@ -1,20 +1,13 @@
 # One gene's expression, weather and terms over time.
 
 plot_time_course <- function(model, expression, attribute, weather, samples, night) {
-  if (!is.numeric(night) || length(night) != 2 || !isTRUE(all(night >= 0 & night <= 24))) {
-    abort_invalid_argument(night, "night", "two hours of the day")
-  }
+  check_night(night)
   observed <- if (!is.null(expression)) {
     select_genes(match_samples(expression, attribute)$expression, model@gene, "expression")
   }
   rows <- select_plot_rows(attribute$data, samples)
-  caption <- NULL
-  if (is.null(samples)) {
-    full_axis <- lay_out_time_axis(shift_to_weather_zone(attribute, weather))
-    segments <- choose_legible_segments(full_axis)
-    rows <- which(full_axis$samples$segment %in% segments)
-    caption <- describe_omitted_rounds(length(segments), nrow(full_axis$segments))
-  }
+  legible <- if (is.null(samples)) select_legible_samples(attribute, weather)
+  if (!is.null(legible)) rows <- legible$rows
   shown <- convert.attribute(attribute, rows)
   values <- compute_term_contributions(model, shown, weather)
   axis <- lay_out_time_axis(shift_to_weather_zone(shown, weather))
@@ -41,14 +34,10 @@ plot_time_course <- function(model, expression, attribute, weather, samples, nig
     set_panel_heights(facet, 1 + seq_along(responding), proportion = 0.55) +
     ggplot2::scale_y_continuous(NULL, breaks = compute_sparse_breaks) +
     ggplot2::guides(y = ggplot2::guide_axis(check.overlap = TRUE)) +
-    ggplot2::labs(caption = caption) +
+    ggplot2::labs(
+      caption = if (!is.null(legible$caption)) paste(legible$caption, "Set `samples` for others.")
+    ) +
     theme_time_panels()
-}
-
-describe_omitted_rounds <- function(shown_count, round_count) {
-  if (shown_count == round_count) return(NULL)
-  sprintf("%d of the %d rounds, evenly spaced. Choose others with `samples`.", shown_count,
-          round_count)
 }
 
 # Samples x panels: the prediction, each term, and what an ensemble adds to its top member.

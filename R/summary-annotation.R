@@ -1,6 +1,6 @@
 #' Import gene sets and gene annotations from GMT, CSV or Excel files
 #'
-#' Reads an annotation for [annotation.tests()].
+#' Reads an annotation for [annotation.tests()], [find.programmes()] or [write.report()].
 #'
 #' A file whose name ends in `.gmt` or `.gmt.gz` has a gene set on each line: its name, a
 #' description and its genes, separated by tabs. Any other file is a table, in a format of
@@ -181,4 +181,9 @@ clean_go_names <- function(text) {
   text <- sub(sprintf("^[]) ,;|~^:-]*(%s)?", ontology), "", text, ignore.case = TRUE, perl = TRUE)
   text <- sub("[[( ,;|`]+$", "", text)
   replace(text, !nzchar(text), NA)
+}
+
+# Each of `terms` with its name, if it has one.
+format_term_labels <- function(terms, names) {
+  ifelse(is.na(names), terms, sprintf("%s (%s)", names, terms))
 }

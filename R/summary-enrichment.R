@@ -1,63 +1,97 @@
 #' Gene set enrichment of weather responses, model coefficients and circadian phases
 #'
 #' For each term of an annotation, such as the Gene Ontology, compares the genes that have it with
-#' all the other genes of `models`, as in section 4.2 of Iwayama et al. (2017).
+#' all the other genes of `models`, so pass all of them. These are competitive tests that allow for
+#' the correlation between a term's genes, as limma's `camera()` does (Wu and Smyth 2012).
 #'
 #' | `measure` | Genes | Test |
 #' |---|---|---|
+#' | `rises`, `falls` | All tested ones, for each factor | One-sided t-test of signed evidence |
 #' | `responds` | All expressed ones, for each factor | Over-representation (Fisher's exact test) |
 #' | `clock.phase` | Those with a clock | Watson-Wheeler |
 #' | `age`, `genotype`, `clock`, `ageClock` | All expressed ones | Wilcoxon's rank sum |
 #' | `env`, `ageEnv` | Those that respond to one factor, for each factor | Wilcoxon's rank sum |
 #'
-#' `responds` asks whether a term has more than its proportion of the genes that respond to a
-#' factor, as the `env` of [model.table()] gives them. It is one-sided, and its background is the
-#' expressed genes of `models`, so pass all of them.
+#' `rises` and `falls` ask whether a term's genes tend to rise or fall with a factor. They use each
+#' model's `env.score`, so genes that miss the false discovery rate count too. The scores are ranked
+#' and made normal, so one extreme gene cannot decide a test. They need models, not a table.
 #'
-#' Wilcoxon's test takes the absolute normalised coefficients of [model.table()], and is two-sided.
-#' Its null distribution is exact (hypergeometric) in the number of coefficients that are 0, and
-#' normal in the ranks of the others, so it keeps its false-positive rate when most are 0. The
-#' Watson-Wheeler test uses its chi-squared approximation. All take genes as independent, so a term
-#' whose genes are co-regulated gets too low a p-value.
+#' `responds` asks whether a term has more than its proportion of the genes that respond to a
+#' factor, as the `env` of [model.table()] gives them. Wilcoxon's test is two-sided, and takes the
+#' absolute normalised coefficients of that table, as in section 4.2 of Iwayama et al. (2017).
+#'
+#' @section Correlated genes:
+#' Co-regulated genes share their noise, so they are less evidence than as many independent genes.
+#' Each test's variance is multiplied by `1 + (n - 1) * correlation`. The correlation is that of the
+#' genes' mean residuals over intervals of 8 hours, after the [latent.factors()] and beyond that
+#' among all genes. For `rises` and `falls`, it applies to the part of the scores' variance that is
+#' noise. For the other measures, genes with opposite profiles count as correlated too.
+#'
+#' That needs the training data. Without it, and with a warning, every term is assumed to have the
+#' correlation of a co-expression module: 0.1 for `rises` and `falls`, and otherwise 0.01.
 #'
 #' @param models One model for each gene (see [FIT_models]), or their [model.table()].
-#' @param annotation A data frame with a row for each pair of gene and term, in either order. Among
-#'   more than two columns, the terms' is named `term`. A cell may list several GO numbers. Or a
-#'   named list, of each term's genes or each gene's terms.
+#' @param annotation One of:
+#' * a data frame of genes and terms. Among more than two columns, the terms' has GO numbers or is
+#'   named `term`. A cell may list several GO numbers, with their names;
+#' * a named list, of each term's genes or each gene's terms;
+#' * the path of a GMT file or a table: see [load.annotation()].
 #' @param min.size The minimum number of genes with the term, and without it, for a test.
 #' @param adjust A method of [p.adjust()], applied to the terms of each measure and factor. The
 #'   default controls the false discovery rate. The paper's is `"bonferroni"`.
-#' @returns A data frame with a row for each test, from the lowest p-value:
+#' @param ... Not used.
+#' @param study The training data, from [make.study()], if `models` do not keep it.
+#' @param correlation A correlation to assume for every term, in place of the estimates. 0 takes the
+#'   genes as independent, as the paper does.
+#' @returns A data frame of class `FIT_annotation_tests`, which has a
+#' [plot][plot.FIT_annotation_tests]. It has a row for each test, from the lowest p-value:
 #'
 #' | Column | Meaning |
 #' |---|---|
 #' | `term`, `measure`, `env` | What is tested. `env` is the factor, for a weather term. |
 #' | `n`, `n.others` | The genes with the term, and without it. |
 #' | `mean`, `mean.others` | Their means: circular for phases, and proportions for `responds`. |
-#' | `statistic` | The test's W. For `responds`, the number of the term's genes that respond. |
+#' | `statistic` | The test's t or W. For `responds`, the number of the term's genes that respond. |
 #' | `p.value`, `p.adjusted` | Before and after the adjustment. |
+#' | `correlation` | The correlation that the test allows for. |
+#' | `name` | The term's name, if the annotation has one. |
+#' @references Wu, D. and Smyth, G. K. (2012). Camera: a competitive gene set test accounting for
+#'   inter-gene correlation. *Nucleic Acids Research* 40, e133.
 #' @family results
 #' @concept enrichment
 #' @concept over-representation analysis
 #' @concept Gene Ontology (GO)
-#' @concept gene set analysis
+#' @concept gene set enrichment analysis (GSEA)
+#' @concept camera
 #' @concept false discovery rate (FDR)
 #' @examples
 #' training <- example.data()
-#' models <- train(training$expression, training$attribute, training$weather)
+#' models <- train(make.study(training$expression, training$attribute, training$weather))
 #' annotation <- data.frame(gene = names(models), term = c("odd", "even"))
 #' head(annotation.tests(models, annotation, min.size = 2))
 #' @export
-annotation.tests <- function(models, annotation, min.size = 11, adjust = "BH") {
+annotation.tests <- function(models, annotation, min.size = 11, adjust = "BH", ..., study = NULL,
+                             correlation = NULL) {
+  check_dots_empty(...)
   check_number(min.size, "min.size", min = 1, whole = TRUE)
   check_choice(adjust, "adjust", stats::p.adjust.methods)
   table <- as_model_table(models)
   pairs <- parse_annotation(annotation, table$gene)
+  noise <- resolve_noise(models, study, correlation)
+  run_annotation_tests(table, get_env_scores(models), pairs, noise, min.size, adjust)
+}
+
+# `scores` is from get_env_scores(), and `noise` as for compute_set_correlations().
+run_annotation_tests <- function(table, scores, pairs, noise, min_size, adjust) {
+  test_values <- make_term_tester(pairs, min_size, noise)
   test_measure <- function(measure, values, method = run_rank_sum_tests, env = NA_character_) {
-    tests <- test_terms(values, pairs, method, min.size)
+    tests <- test_values(values, method)
     if (is.null(tests)) return(NULL)
-    adjusted <- stats::p.adjust(tests$p.value, adjust)
-    data.frame(tests[1], measure, env, tests[-1], p.adjusted = adjusted)
+    tests <- data.frame(tests, measure, env, p.adjusted = stats::p.adjust(tests$p.value, adjust))
+    tests[c(
+      "term", "measure", "env", "n", "n.others", "mean", "mean.others", "statistic", "p.value",
+      "p.adjusted", "correlation", "name"
+    )]
   }
   has_effect_size <- has_normalised_coefs(table)
   test_effect_size <- function(term, genes, ...) {
@@ -71,16 +105,64 @@ annotation.tests <- function(models, annotation, min.size = 11, adjust = "BH") {
       lapply(weather_terms, test_effect_size, table$env == env, env = env)
     )
   }
+  test_directions <- function(env) {
+    list(
+      test_measure("rises", scores[, env], make_direction_test(1), env),
+      test_measure("falls", scores[, env], make_direction_test(-1), env)
+    )
+  }
   tests <- do.call(rbind, c(
     list(test_measure("clock.phase", table$clock.phase, run_watson_wheeler_tests)),
     lapply(setdiff(core_terms, weather_terms), test_effect_size, !table$env %in% status_envs),
-    unlist(lapply(setdiff(table$env, non_factor_envs), test_weather_terms), recursive = FALSE)
+    unlist(lapply(setdiff(table$env, non_factor_envs), test_weather_terms), recursive = FALSE),
+    unlist(lapply(colnames(scores), test_directions), recursive = FALSE)
   ))
   if (is.null(tests)) {
-    abort("size", "No term can be tested: that needs {min.size} gene{?s} with it and as many
+    abort("size", "No term can be tested: that needs {min_size} gene{?s} with it and as many
                    without, and models that differ. See {.arg min.size}.")
   }
-  `rownames<-`(tests[order(tests$p.value), ], NULL)
+  tests <- `rownames<-`(tests[order(tests$p.value), ], NULL)
+  structure(tests, class = c("FIT_annotation_tests", "data.frame"))
+}
+
+# The `noise` of compute_set_correlations(), from the arguments of annotation.tests().
+resolve_noise <- function(models, study, correlation) {
+  if (!is.null(correlation)) return(check_number(correlation, "correlation", min = 0, max = 1))
+  if (is.data.frame(models) && !is.null(study)) {
+    abort("argument", "With a {.arg study}, {.arg models} must be the models, not their table.")
+  }
+  if (!is.null(study) || !is.null(get_model_study(models))) {
+    return(estimate_noise(models, get_study_data(models, study)))
+  }
+  warn("correlation", c(
+    "Without the training data, every term's genes are assumed to be as correlated as a typical
+     co-expression module, which is too cautious for most terms and too lax for the tightest.",
+    "Pass models from {.code train(study)}, or their {.arg study}."
+  ))
+  assumed_correlations
+}
+
+# get_training_data() for a function whose only argument for data is `study`.
+get_study_data <- function(models, study) {
+  if (is.null(study) && is.null(get_model_study(models))) {
+    abort("argument", "These models do not keep their training data. Pass it as {.arg study}, from
+                       {.fn make.study}.")
+  }
+  if (!is.null(study) && !is_study(study)) {
+    abort_invalid_argument(study, "study", "from make.study()")
+  }
+  get_training_data(models, study)
+}
+
+# Models x factors: the signed z scores, or NA. NULL for a table.
+get_env_scores <- function(models) {
+  if (is.data.frame(models)) return(NULL)
+  by_model <- unname(get_slot_list(as_flat_model_list(models), "env.score"))
+  values <- c(numeric(), unlist(by_model))
+  envs <- unique(as.character(names(values)))
+  scores <- matrix(NA_real_, length(by_model), length(envs), dimnames = list(NULL, envs))
+  cells <- cbind(rep(seq_along(by_model), lengths(by_model)), match(names(values), envs))
+  replace(scores, cells, values)
 }
 
 as_model_table <- function(models) {
@@ -98,95 +180,4 @@ has_normalised_coefs <- function(table) {
                   phases are tested. Pass {.code model.table(models, expression)} as the models.")
   }
   !is_unknown
-}
-
-# The tests of one measure, which has a value or NA for each gene. A `method` gets the values, a
-# function that sums any matrix of scores over each term's genes, and the terms' sizes.
-test_terms <- function(values, pairs, method, min.size) {
-  known_indices <- which(!is.na(values))
-  gene <- match(pairs$gene, known_indices)
-  term <- replace(as.integer(pairs$term), is.na(gene), NA)
-  sizes <- as.double(tabulate(term, nlevels(pairs$term)))
-  is_tested <- pmin(sizes, length(known_indices) - sizes) >= min.size
-  if (!any(is_tested) || length(unique(values[known_indices])) < 2) return(NULL)
-  pair_indices <- which(is_tested[term])
-  sum_by_term <- function(scores) {
-    unname(rowsum(scores[gene[pair_indices], , drop = FALSE], term[pair_indices]))
-  }
-  n <- sizes[is_tested]
-  data.frame(
-    term = levels(pairs$term)[is_tested], n, n.others = length(known_indices) - n,
-    method(values[known_indices], sum_by_term, n)
-  )
-}
-
-# `is_selected` is 1 or 0 for each gene.
-run_over_representation_tests <- function(is_selected, sum_by_term, n) {
-  counts <- sum_by_term(cbind(is_selected))[, 1]
-  total <- sum(is_selected)
-  list(
-    mean = counts / n, mean.others = (total - counts) / (length(is_selected) - n),
-    statistic = counts,
-    p.value = stats::phyper(counts - 1, total, length(is_selected) - total, n, lower.tail = FALSE)
-  )
-}
-
-run_rank_sum_tests <- function(values, sum_by_term, n) {
-  ranks <- rank(values)
-  sums <- sum_by_term(cbind(ranks, values))
-  list(
-    mean = sums[, 2] / n, mean.others = (sum(values) - sums[, 2]) / (length(values) - n),
-    statistic = sums[, 1] - n * (n + 1) / 2,
-    p.value = compute_rank_sum_p_values(ranks, sums[, 1], n)
-  )
-}
-
-# The probability that `n` of `ranks`, drawn without replacement, have a sum at least as far from
-# its mean as `rank_sums`. One large group of ties, such as the coefficients that are 0, skews that
-# distribution far beyond the normal approximation. So the number of draws outside the largest group
-# gets its exact hypergeometric distribution, and only their sum, given that number, is normal.
-compute_rank_sum_p_values <- function(ranks, rank_sums, n) {
-  tied_rank <- compute_mode(ranks)
-  untied_ranks <- if (anyDuplicated(ranks)) ranks[ranks != tied_rank] else ranks
-  untied_count <- length(untied_ranks)
-  tied_count <- length(ranks) - untied_count
-
-  # One mixture component for each term and each possible number `k` of untied draws.
-  min_k <- pmax(n - tied_count, 0)
-  component_counts <- pmin(n, untied_count) - min_k + 1
-  term <- rep(seq_along(n), component_counts)
-  k <- as.double(sequence(component_counts, min_k))
-  means <- k * mean(untied_ranks) + (n[term] - k) * tied_rank - n[term] * mean(ranks)
-  untied_variance <- mean((untied_ranks - mean(untied_ranks))^2)
-  sds <- sqrt(untied_variance * k * (untied_count - k) / max(untied_count - 1, 1))
-
-  corrected_deviation <- (abs(rank_sums - n * mean(ranks)) - 0.5)[term]
-  tails <- stats::pnorm(-corrected_deviation, means, sds) +
-    stats::pnorm(-corrected_deviation, -means, sds)
-  pmin(c(rowsum(stats::dhyper(k, untied_count, tied_count, n[term]) * tails, term)), 1)
-}
-
-# The ranks are spread evenly round the circle. Ties make that uneven, so the scores are centred
-# and scaled, which changes nothing where there are none.
-run_watson_wheeler_tests <- function(hours, sum_by_term, n) {
-  to_unit_vectors <- function(turns) cbind(cospi(2 * turns), sinpi(2 * turns))
-  compute_mean_hour <- function(sums) day_fraction_to_hours(atan2(sums[, 2], sums[, 1]) / (2 * pi))
-  gene_count <- length(hours)
-  basis <- qr(cbind(1, to_unit_vectors(rank(hours) / gene_count)))
-  scores <- qr.Q(basis)[, seq(2, basis$rank), drop = FALSE]
-  statistic <-
-    rowSums(sum_by_term(scores)^2) * gene_count * (gene_count - 1) / (n * (gene_count - n))
-  # Samples at two times of day allow only two phases, for which the exact test is hypergeometric.
-  p_values <- if (ncol(scores) == 1) {
-    run_rank_sum_tests(hours, sum_by_term, n)$p.value
-  } else {
-    stats::pchisq(statistic, ncol(scores), lower.tail = FALSE)
-  }
-  directions <- to_unit_vectors(hours / 24)
-  term_sums <- sum_by_term(directions)
-  list(
-    mean = compute_mean_hour(term_sums),
-    mean.others = compute_mean_hour(t(colSums(directions) - t(term_sums))),
-    statistic = statistic, p.value = p_values
-  )
 }

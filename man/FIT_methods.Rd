@@ -84,11 +84,13 @@ head(augment(models, training$expression, training$attribute, training$weather))
 Other results: 
 \code{\link{annotation.tests}()},
 \code{\link{confint.FIT_models}()},
+\code{\link{find.programmes}()},
 \code{\link{latent.factors}()},
 \code{\link{model.table}()},
 \code{\link{print.FIT_ranking}()},
 \code{\link{print.FIT_terms}()},
-\code{\link{summary.FIT_models}()}
+\code{\link{summary.FIT_models}()},
+\code{\link{write.report}()}
 }
 \concept{broom}
 \concept{coefficients}

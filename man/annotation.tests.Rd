@@ -4,37 +4,61 @@
 \alias{annotation.tests}
 \title{Gene set enrichment of weather responses, model coefficients and circadian phases}
 \usage{
-annotation.tests(models, annotation, min.size = 11, adjust = "BH")
+annotation.tests(
+  models,
+  annotation,
+  min.size = 11,
+  adjust = "BH",
+  ...,
+  study = NULL,
+  correlation = NULL
+)
 }
 \arguments{
 \item{models}{One model for each gene (see \link{FIT_models}), or their \code{\link[=model.table]{model.table()}}.}
 
-\item{annotation}{A data frame with a row for each pair of gene and term, in either order. Among
-more than two columns, the terms' is named \code{term}. A cell may list several GO numbers. Or a
-named list, of each term's genes or each gene's terms.}
+\item{annotation}{One of:
+\itemize{
+\item a data frame of genes and terms. Among more than two columns, the terms' has GO numbers or is
+named \code{term}. A cell may list several GO numbers, with their names;
+\item a named list, of each term's genes or each gene's terms;
+\item the path of a GMT file or a table: see \code{\link[=load.annotation]{load.annotation()}}.
+}}
 
 \item{min.size}{The minimum number of genes with the term, and without it, for a test.}
 
 \item{adjust}{A method of \code{\link[=p.adjust]{p.adjust()}}, applied to the terms of each measure and factor. The
 default controls the false discovery rate. The paper's is \code{"bonferroni"}.}
+
+\item{...}{Not used.}
+
+\item{study}{The training data, from \code{\link[=make.study]{make.study()}}, if \code{models} do not keep it.}
+
+\item{correlation}{A correlation to assume for every term, in place of the estimates. 0 takes the
+genes as independent, as the paper does.}
 }
 \value{
-A data frame with a row for each test, from the lowest p-value:\tabular{ll}{
+A data frame of class \code{FIT_annotation_tests}, which has a
+\link[=plot.FIT_annotation_tests]{plot}. It has a row for each test, from the lowest p-value:\tabular{ll}{
    Column \tab Meaning \cr
    \code{term}, \code{measure}, \code{env} \tab What is tested. \code{env} is the factor, for a weather term. \cr
    \code{n}, \code{n.others} \tab The genes with the term, and without it. \cr
    \code{mean}, \code{mean.others} \tab Their means: circular for phases, and proportions for \code{responds}. \cr
-   \code{statistic} \tab The test's W. For \code{responds}, the number of the term's genes that respond. \cr
+   \code{statistic} \tab The test's t or W. For \code{responds}, the number of the term's genes that respond. \cr
    \code{p.value}, \code{p.adjusted} \tab Before and after the adjustment. \cr
+   \code{correlation} \tab The correlation that the test allows for. \cr
+   \code{name} \tab The term's name, if the annotation has one. \cr
 }
 }
 \description{
 For each term of an annotation, such as the Gene Ontology, compares the genes that have it with
-all the other genes of \code{models}, as in section 4.2 of Iwayama et al. (2017).
+all the other genes of \code{models}, so pass all of them. These are competitive tests that allow for
+the correlation between a term's genes, as limma's \code{camera()} does (Wu and Smyth 2012).
 }
 \details{
 \tabular{lll}{
    \code{measure} \tab Genes \tab Test \cr
+   \code{rises}, \code{falls} \tab All tested ones, for each factor \tab One-sided t-test of signed evidence \cr
    \code{responds} \tab All expressed ones, for each factor \tab Over-representation (Fisher's exact test) \cr
    \code{clock.phase} \tab Those with a clock \tab Watson-Wheeler \cr
    \code{age}, \code{genotype}, \code{clock}, \code{ageClock} \tab All expressed ones \tab Wilcoxon's rank sum \cr
@@ -42,35 +66,52 @@ all the other genes of \code{models}, as in section 4.2 of Iwayama et al. (2017)
 }
 
 
-\code{responds} asks whether a term has more than its proportion of the genes that respond to a
-factor, as the \code{env} of \code{\link[=model.table]{model.table()}} gives them. It is one-sided, and its background is the
-expressed genes of \code{models}, so pass all of them.
+\code{rises} and \code{falls} ask whether a term's genes tend to rise or fall with a factor. They use each
+model's \code{env.score}, so genes that miss the false discovery rate count too. The scores are ranked
+and made normal, so one extreme gene cannot decide a test. They need models, not a table.
 
-Wilcoxon's test takes the absolute normalised coefficients of \code{\link[=model.table]{model.table()}}, and is two-sided.
-Its null distribution is exact (hypergeometric) in the number of coefficients that are 0, and
-normal in the ranks of the others, so it keeps its false-positive rate when most are 0. The
-Watson-Wheeler test uses its chi-squared approximation. All take genes as independent, so a term
-whose genes are co-regulated gets too low a p-value.
+\code{responds} asks whether a term has more than its proportion of the genes that respond to a
+factor, as the \code{env} of \code{\link[=model.table]{model.table()}} gives them. Wilcoxon's test is two-sided, and takes the
+absolute normalised coefficients of that table, as in section 4.2 of Iwayama et al. (2017).
 }
+\section{Correlated genes}{
+
+Co-regulated genes share their noise, so they are less evidence than as many independent genes.
+Each test's variance is multiplied by \code{1 + (n - 1) * correlation}. The correlation is that of the
+genes' mean residuals over intervals of 8 hours, after the \code{\link[=latent.factors]{latent.factors()}} and beyond that
+among all genes. For \code{rises} and \code{falls}, it applies to the part of the scores' variance that is
+noise. For the other measures, genes with opposite profiles count as correlated too.
+
+That needs the training data. Without it, and with a warning, every term is assumed to have the
+correlation of a co-expression module: 0.1 for \code{rises} and \code{falls}, and otherwise 0.01.
+}
+
 \examples{
 training <- example.data()
-models <- train(training$expression, training$attribute, training$weather)
+models <- train(make.study(training$expression, training$attribute, training$weather))
 annotation <- data.frame(gene = names(models), term = c("odd", "even"))
 head(annotation.tests(models, annotation, min.size = 2))
+}
+\references{
+Wu, D. and Smyth, G. K. (2012). Camera: a competitive gene set test accounting for
+inter-gene correlation. \emph{Nucleic Acids Research} 40, e133.
 }
 \seealso{
 Other results: 
 \code{\link{FIT_methods}},
 \code{\link{confint.FIT_models}()},
+\code{\link{find.programmes}()},
 \code{\link{latent.factors}()},
 \code{\link{model.table}()},
 \code{\link{print.FIT_ranking}()},
 \code{\link{print.FIT_terms}()},
-\code{\link{summary.FIT_models}()}
+\code{\link{summary.FIT_models}()},
+\code{\link{write.report}()}
 }
 \concept{Gene Ontology (GO)}
+\concept{camera}
 \concept{enrichment}
 \concept{false discovery rate (FDR)}
-\concept{gene set analysis}
+\concept{gene set enrichment analysis (GSEA)}
 \concept{over-representation analysis}
 \concept{results}

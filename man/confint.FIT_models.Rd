@@ -100,11 +100,13 @@ head(residuals(models))
 Other results: 
 \code{\link{FIT_methods}},
 \code{\link{annotation.tests}()},
+\code{\link{find.programmes}()},
 \code{\link{latent.factors}()},
 \code{\link{model.table}()},
 \code{\link{print.FIT_ranking}()},
 \code{\link{print.FIT_terms}()},
-\code{\link{summary.FIT_models}()}
+\code{\link{summary.FIT_models}()},
+\code{\link{write.report}()}
 }
 \concept{confidence interval}
 \concept{residuals}

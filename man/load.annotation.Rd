@@ -34,7 +34,7 @@ A data frame: the table, or for a GMT file a row for each \code{gene} of each \c
 the description as its \code{name}.
 }
 \description{
-Reads an annotation for \code{\link[=annotation.tests]{annotation.tests()}}.
+Reads an annotation for \code{\link[=annotation.tests]{annotation.tests()}}, \code{\link[=find.programmes]{find.programmes()}} or \code{\link[=write.report]{write.report()}}.
 }
 \details{
 A file whose name ends in \code{.gmt} or \code{.gmt.gz} has a gene set on each line: its name, a

@@ -66,8 +66,9 @@ the intercept add up to the prediction, except where the model's \code{limits} c
 the mean predictions of one genotype.
 
 Rounds of sampling through the day stand side by side in date order, without the days between
-them, and with their nights shaded. Single sampling times, and series of over 40 days, get a
-calendar axis. Sites stand side by side.
+them, and with their nights shaded. Of rounds that total over 28 days, an evenly spaced subset is
+shown unless \code{samples} is given. Single sampling times, and unbroken series of over 28 days, get
+a calendar axis, with each day's mean and range of the weather. Sites stand side by side.
 }
 
 \section{The evidence for a response}{
@@ -100,10 +101,12 @@ plot(models, 1, type = "diagnostics")
 }
 \seealso{
 Other plots: 
+\code{\link{plot.FIT_annotation_tests}()},
 \code{\link{plot.FIT_group_comparison}()},
 \code{\link{plot.FIT_models}()},
 \code{\link{plot.FIT_placebo_test}()},
 \code{\link{plot.FIT_power}()},
+\code{\link{plot.FIT_programmes}()},
 \code{\link{plot.FIT_ranking}()},
 \code{\link{plot.FIT_resamples}()},
 \code{\link{plot.FIT_sample_check}()},

@@ -31,11 +31,13 @@ plot(result, type = "groups")
 }
 \seealso{
 Other plots: 
+\code{\link{plot.FIT_annotation_tests}()},
 \code{\link{plot.FIT_group_comparison}()},
 \code{\link{plot.FIT_models}()},
 \code{\link{plot.FIT_model}()},
 \code{\link{plot.FIT_placebo_test}()},
 \code{\link{plot.FIT_power}()},
+\code{\link{plot.FIT_programmes}()},
 \code{\link{plot.FIT_ranking}()},
 \code{\link{plot.FIT_resamples}()},
 \code{\link{plot.FIT_sample_check}()},

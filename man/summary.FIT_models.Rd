@@ -41,9 +41,11 @@ Other results:
 \code{\link{FIT_methods}},
 \code{\link{annotation.tests}()},
 \code{\link{confint.FIT_models}()},
+\code{\link{find.programmes}()},
 \code{\link{latent.factors}()},
 \code{\link{model.table}()},
 \code{\link{print.FIT_ranking}()},
-\code{\link{print.FIT_terms}()}
+\code{\link{print.FIT_terms}()},
+\code{\link{write.report}()}
 }
 \concept{results}

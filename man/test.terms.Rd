@@ -107,10 +107,12 @@ Other results:
 \code{\link{FIT_methods}},
 \code{\link{annotation.tests}()},
 \code{\link{confint.FIT_models}()},
+\code{\link{find.programmes}()},
 \code{\link{latent.factors}()},
 \code{\link{model.table}()},
 \code{\link{print.FIT_ranking}()},
-\code{\link{summary.FIT_models}()}
+\code{\link{summary.FIT_models}()},
+\code{\link{write.report}()}
 }
 \concept{circadian phase}
 \concept{cosinor}
