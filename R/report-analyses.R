@@ -31,6 +31,9 @@ run_report_analyses <- function(models, data, annotation, requests, threads, ver
   list(
     models = models, data = data, table = table, labels = annotation$labels,
     programmes = programmes,
+    design = try_analysis(
+      summary(select_model_study(models), covariates = data$recipe$covariates, threads = threads)
+    ),
     ranking = try_analysis(rank.genes(models, fdr = max_fdr, threads = threads, verbose = verbose)),
     enrichment = if (!is.null(pairs)) {
       scores <- get_env_scores(models)

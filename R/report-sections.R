@@ -12,8 +12,22 @@ describe_discoveries <- function(table) {
 }
 
 render_design <- function(results) {
-  study <- select_model_study(results$models)
-  htmltools::tags$pre(paste(utils::capture.output(print(study)), collapse = "\n"))
+  tags <- htmltools::tags
+  description <- utils::capture.output(print(select_model_study(results$models)))
+  list(
+    render_analysis(results$design, render_design_summary),
+    tags$details(tags$summary("The data"), tags$pre(paste(description, collapse = "\n")))
+  )
+}
+
+# The lines of format(), of which the indented ones become a list.
+render_design_summary <- function(design) {
+  tags <- htmltools::tags
+  lines <- format(design)
+  blocks <- unname(split(lines, data.table::rleid(startsWith(lines, " "))))
+  lapply(blocks, function(lines) {
+    if (startsWith(lines[1], " ")) tags$ul(lapply(lines, tags$li)) else lapply(lines, tags$p)
+  })
 }
 
 render_genes <- function(results, genes) {

@@ -34,6 +34,7 @@ test_that("in a browser, genes can be searched, sorted, opened and downloaded, o
     get_texts("h2"), c("Design", "Genes", "Programmes", "Enrichment", "Checks", "Methods")
   )
   expect_length(get_texts("p.note"), 0)
+  expect_equal(get_texts("#design p, #design li"), format(summary(study)))
   expect_true(evaluate_script(browser, "[...document.images].every((x) => x.naturalWidth > 0)"))
   expect_equal(get_texts("#term-table tbody td")[2], "response to <i>heat")
 
