@@ -5,7 +5,7 @@
 models_to_columns <- function(models) {
   classes <- get_class_names(models)
   slot_names <- unique(unlist(lapply(unique(classes), methods::slotNames)))
-  c(list(class = as.list(classes)), get_slot_lists(models, slot_names))
+  c(list(class = as.list(classes)), get_slot_lists(models, slot_names), get_qtl_columns(models))
 }
 
 # Validated models. An absent slot gets the default of make.model().
@@ -15,7 +15,7 @@ columns_to_models <- function(columns) {
   if (length(classes) != max(lengths(columns)) || any(lengths(columns[["class"]]) != 1)) {
     abort("model", "Each model needs one {.field class}.")
   }
-  known <- c("class", unlist(lapply(model_classes, methods::slotNames)))
+  known <- c("class", qtl_fields, unlist(lapply(model_classes, methods::slotNames)))
   unknown <- c(setdiff(classes, model_classes), setdiff(names(columns), known))
   if (length(unknown)) {
     abort("model", "The models have the unknown class or field {format_values(unknown)}. If a newer
@@ -34,7 +34,7 @@ columns_to_models <- function(columns) {
       assemble_models(slots, classes[rows[1]])
     })
   }
-  models
+  attach_qtl_columns(models, columns)
 }
 
 # Prefixes a validation error with the number and the gene of the model, which is one of `rows`.

@@ -48,5 +48,5 @@ replace_slot <- function(model, name, value) {
   }
   slots <- get_model_slots(model)
   slots[check_choice(name, "field", names(slots))] <- list(value)
-  do.call(make.model, slots)
+  set_qtl_fields(do.call(make.model, slots), attributes(model))
 }

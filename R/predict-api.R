@@ -46,7 +46,8 @@ predict <- function(models, attribute, weather, ..., threads = NULL) {
   check_dots_empty(...)
   bind_study_arguments(design_tables, models)
   models <- as_flat_model_list(models)
-  stats::setNames(evaluate_models(models, attribute, weather, "expression", threads), names(models))
+  values <- evaluate_with_qtl(models, attribute, weather, "expression", threads)
+  stats::setNames(values, names(models))
 }
 
 design_tables <- c("attribute", "weather")
@@ -112,7 +113,7 @@ pair_observed_predicted <- function(models, expression, attribute, weather, thre
 predict_matrix <- function(models, attribute, weather, type, threads) {
   models <- as_flat_model_list(models)
   attribute <- convert.attribute(attribute)
-  values <- unlist(evaluate_models(models, attribute, weather, type, threads))
+  values <- unlist(evaluate_with_qtl(models, attribute, weather, type, threads))
   sample_names <- get_sample_names(attribute)
   dim(values) <- c(length(sample_names), length(models))
   dimnames(values) <- list(sample_names, get_slot_vector(models, "gene"))

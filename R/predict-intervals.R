@@ -55,6 +55,7 @@ prediction.intervals <- function(models, attribute, weather, level = 0.9, weight
     variance[, has_drift] <- variance[, has_drift] +
       compute_extrapolation_variance(models[has_drift], attribute, weather, threads)
   }
+  variance <- variance + compute_qtl_variance(models, attribute, weather, threads)
   half_width <- repeat_rows(stats::qt((1 + level) / 2, sigma["df", ])) * sqrt(variance)
   list(fit = fit, lower = fit - half_width, upper = fit + half_width)
 }

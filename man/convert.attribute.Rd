@@ -115,6 +115,7 @@ Other inputs:
 \code{\link{FIT_weather}},
 \code{\link{convert.counts}()},
 \code{\link{convert.expression}()},
+\code{\link{convert.markers}()},
 \code{\link{convert.weather}()},
 \code{\link{load.annotation}()},
 \code{\link{load.attribute}()},

@@ -104,6 +104,7 @@ Other inputs:
 \code{\link{FIT_weather}},
 \code{\link{convert.attribute}()},
 \code{\link{convert.expression}()},
+\code{\link{convert.markers}()},
 \code{\link{convert.weather}()},
 \code{\link{load.annotation}()},
 \code{\link{load.attribute}()},

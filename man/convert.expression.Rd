@@ -72,6 +72,7 @@ Other inputs:
 \code{\link{FIT_weather}},
 \code{\link{convert.attribute}()},
 \code{\link{convert.counts}()},
+\code{\link{convert.markers}()},
 \code{\link{convert.weather}()},
 \code{\link{load.annotation}()},
 \code{\link{load.attribute}()},

@@ -35,6 +35,7 @@ Other plots:
 \code{\link{plot.FIT_placebo_test}()},
 \code{\link{plot.FIT_power}()},
 \code{\link{plot.FIT_programmes}()},
+\code{\link{plot.FIT_qtl}()},
 \code{\link{plot.FIT_ranking}()},
 \code{\link{plot.FIT_resamples}()},
 \code{\link{plot.FIT_sample_check}()},

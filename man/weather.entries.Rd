@@ -22,6 +22,7 @@ Other inputs:
 \code{\link{convert.attribute}()},
 \code{\link{convert.counts}()},
 \code{\link{convert.expression}()},
+\code{\link{convert.markers}()},
 \code{\link{convert.weather}()},
 \code{\link{load.annotation}()},
 \code{\link{load.attribute}()},

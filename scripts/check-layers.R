@@ -4,7 +4,7 @@
 # A file's prefix is its layer, which may use only itself and those before it.
 layers <- c(
   "FIT", "extendr", "utils", "time", "read", "input", "model", "engine", "predict", "parallel",
-  "train", "summary", "validate", "plot", "simulate", "report"
+  "train", "summary", "validate", "qtl", "plot", "simulate", "report"
 )
 
 get_layer_index <- function(files) match(sub("-.*", "", files), layers)

@@ -36,6 +36,13 @@ make_models <- function(count) rep(unclass(trained), length.out = count)
 
 make_counts <- function(sample_count, gene_count) round(2^make_noise(sample_count, gene_count))
 
+make_qtl_arguments <- function(sample_count, gene_count, marker_count) {
+  markers <- `rownames<-`(0 + (make_noise(200, marker_count) > 5), 1:200)
+  samples <- cbind(make_samples(sample_count), line = rep_len(1:200, sample_count))
+  study <- suppressMessages(make.study(make_noise(sample_count, gene_count), samples, weather))
+  list(run_in_fork(train(study, make_recipe(1), verbose = FALSE)), markers)
+}
+
 run_in_fork <- function(code) parallel::mccollect(parallel::mcparallel(code))[[1]]
 
 write_temp_file <- function(value, write) {
@@ -76,6 +83,8 @@ calls <- list(
   table = quote(list(load.expression, list(
     write_temp_file(as.data.frame(make_counts(1000, 10000)), data.table::fwrite)
   ))),
+  mapping = quote(list(map.qtl, make_qtl_arguments(500, 5000, 100))),
+  markers = quote(list(map.qtl, make_qtl_arguments(500, 50, 30000))),
   writing = quote(list(write.models, list(make_models(30000), tempfile()))),
   reading = quote(list(read.models, list(write_temp_file(make_models(30000), write.models))))
 )
