@@ -7,6 +7,12 @@ min_clock_variance <- 0.1
 # A term is confounded if the others explain all but this proportion of its variance.
 min_unexplained_proportion <- 0.01
 
+# The terms that need no weather, in the order of the engine's tests.
+main_terms <- c("clock", "age", "genotype")
+
+# The names of find_untestable_terms().
+reserved_term_names <- c(main_terms, "phase")
+
 # The distinct statuses of a term in a gene.
 term_statuses <- c(supported = "supported", absent = "no evidence", untestable = "not testable")
 
@@ -25,30 +31,29 @@ build_clock_columns <- function(minutes) {
   sqrt(2) * cbind(cos(angles), sin(angles))
 }
 
-# 2 if samples at `minutes` of the day determine a rhythm's amplitude and phase, 1 if they determine
-# only a difference between two times of day, and 0 if they are from one time of day.
-count_clock_directions <- function(minutes) {
+# Why samples at `minutes` of the day cannot test the `clock`, or cannot tell its `phase`, by that
+# name. NULL if they can.
+describe_clock_limit <- function(minutes) {
   columns <- centre_columns(build_clock_columns(minutes))
-  sum(svd(columns, 0, 0)$d^2 >= min_clock_variance * length(minutes))
+  direction_count <- sum(svd(columns, 0, 0)$d^2 >= min_clock_variance * length(minutes))
+  list(c(clock = "one time of day"), c(phase = "too few times of day"), NULL)[[1 + direction_count]]
 }
 
 # Why the clock, the age or the genotype cannot be tested, named by term. The arguments are those of
 # build_term_columns(). The element `phase` says that only the clock's phase is not estimable.
 find_untestable_terms <- function(samples, minutes, covariates = list()) {
   columns <- build_term_columns(samples, minutes, covariates)
-  direction_count <- count_clock_directions(minutes)
   # Within one round of sampling, the age differs only by the time of day.
   is_one_day <- diff(range(samples$time)) <= minutes_per_day && diff(range(samples$age)) <= 1
   reasons <- c(
-    clock = if (direction_count == 0) "one time of day",
+    character(), describe_clock_limit(minutes),
     age = if (is_one_day || is_constant_term(columns$age)) "one age",
     genotype = if (is_constant_term(columns$genotype)) "one genotype"
   )
   for (index in which(!names(columns)[1:3] %in% names(reasons))) {
     reasons <- c(reasons, describe_confounding(columns[index], columns[-index]))
   }
-  lacks_phase <- direction_count == 1 && !"clock" %in% names(reasons)
-  c(character(), reasons, phase = if (lacks_phase) "too few times of day")
+  reasons
 }
 
 is_constant_term <- function(columns) all(columns == rep(columns[1, ], each = nrow(columns)))

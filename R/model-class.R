@@ -42,6 +42,11 @@
 #' @slot env.score For each factor, the test's signed z score: positive if expression rises with it.
 #' @slot env.probability The probability of each factor, given that the gene responds to one. Empty
 #'   if the fit has no test.
+#' @slot untestable Why the training samples cannot test the `clock`, `age` or `genotype`, or tell
+#'   the clock's `phase`, by name. Empty if they can.
+#' @slot effective.samples,sampled.range For the mean of each factor over the two hours before the
+#'   samples: their number times the proportion of its variance that clock, age, genotype and
+#'   covariates leave; and its central 95%, as `<env>.lower` and `<env>.upper`.
 #' @slot type.levels The genotypes, if they were text or a factor. The first is the reference.
 #' @slot failure Why the gene could not be fitted, or `NA`.
 #' @slot expression.sd The gene's weighted standard deviation in training, or `NA`.
@@ -80,6 +85,7 @@ methods::setClass("FIT_model", slots = c(
   input.mean = "numeric", input.sd = "numeric", limits = "matrix", p.value = "numeric",
   type.levels = "character", failure = "character", expression.sd = "numeric", sigma = "numeric",
   env.probability = "numeric", input.lower = "numeric", input.upper = "numeric",
+  untestable = "character", effective.samples = "numeric", sampled.range = "numeric",
   sampled.hours = "numeric", sampled.dates = "numeric", drift.sd = "numeric",
   fdr = "numeric", env.score = "numeric", recipe = "character", package.version = "character",
   training.samples = "numeric", design.fingerprint = "numeric", fingerprint = "numeric"

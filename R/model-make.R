@@ -12,6 +12,7 @@
 #' @param limits A trained model's `limits`. Without them, predictions follow the formulas alone.
 #' @param alignment,input.lower,input.upper,sampled.hours,sampled.dates,drift.sd
 #'   Those of a trained model: see [FIT_model].
+#' @param untestable,effective.samples,sampled.range The design of a trained model: see [FIT_model].
 #' @param recipe,package.version,training.samples,design.fingerprint,fingerprint
 #'   The origin of a trained model: see [FIT_model].
 #' @returns A [FIT_model].
@@ -25,7 +26,8 @@ make.model <- function(gene, env, time.step, log = character(), params, dev = NA
                        alignment = NULL, input.lower = NULL, input.upper = NULL,
                        sampled.hours = NULL, sampled.dates = NULL, drift.sd = NULL,
                        fdr = NA_real_, env.score = NULL, recipe = NULL, package.version = NULL,
-                       training.samples = NULL, design.fingerprint = NULL, fingerprint = NULL) {
+                       training.samples = NULL, design.fingerprint = NULL, fingerprint = NULL,
+                       untestable = NULL, effective.samples = NULL, sampled.range = NULL) {
   required <- c("gene", "env", "time.step", "params", "coefs", "input.mean", "input.sd")
   absent <- setdiff(required, names(match.call()))
   if (length(absent)) abort("argument", "A model needs {.arg {absent}}.")

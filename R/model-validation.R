@@ -40,6 +40,9 @@ validate_slots <- function(slots) {
     env.probability = check_probabilities(slots$env.probability),
     input.lower = check_factor_numbers(slots$input.lower, "input.lower"),
     input.upper = check_factor_numbers(slots$input.upper, "input.upper"),
+    untestable = map_distinct(slots$untestable, check_untestable),
+    effective.samples = check_factor_numbers(slots$effective.samples, "effective.samples"),
+    sampled.range = check_factor_numbers(slots$sampled.range, "sampled.range"),
     sampled.hours = map_distinct(slots$sampled.hours, check_sampled_hours),
     sampled.dates = map_distinct(slots$sampled.dates, check_sampled_dates),
     drift.sd = check_drift_sd(slots$drift.sd)
@@ -83,6 +86,14 @@ check_alignment <- function(x) {
     abort_invalid_argument(x, "alignment", "a `utc.offset` in minutes and a `row.shift` of 0 or 1")
   }
   x + 0
+}
+
+check_untestable <- function(x) {
+  if (length(x) == 0) return(character())
+  if (!is.character(x) || anyNA(x) || !all(methods::allNames(x) %in% reserved_term_names)) {
+    abort_invalid_argument(x, "untestable", paste("text named", format_values(reserved_term_names)))
+  }
+  x
 }
 
 check_sampled_hours <- function(x) {

@@ -66,7 +66,7 @@ plot.FIT_model <- function(x, expression = NULL, attribute = NULL, weather = NUL
                            night = c(18, 6), ..., type = "time", env = NULL, weight = NULL) {
   bind_study_arguments()
   check_choice(type, "type", gene_plot_types)
-  if (x@env == "failed") abort("plot", "Gene {format_values(x@gene)} {describe_genes(list(x))}.")
+  if (x@env == "failed") abort("plot", "Gene {format_values(x@gene)} {describe_genes(list(x))}")
   check_plot_tables(expression, attribute, weather)
   if (type == "diagnostics") {
     return(plot_gene_diagnostics(x, get_training_data(x, expression, attribute, weather, weight)))
@@ -79,7 +79,7 @@ plot.FIT_model <- function(x, expression = NULL, attribute = NULL, weather = NUL
     if (is_study(expression)) expression <- get_study_expression(expression, x@gene)
     plot_time_course(x, expression, convert.attribute(attribute), weather, samples, night)
   }
-  sentence <- paste0("It ", describe_genes(list(x)), ".")
+  sentence <- paste0("It ", describe_genes(list(x)))
   plot + ggplot2::labs(title = wrap_text(x@gene, 60), subtitle = wrap_text(sentence, 80))
 }
 

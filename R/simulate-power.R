@@ -1,7 +1,8 @@
 #' Power analysis of sampling designs
 #'
 #' Compares designs on your own weather before you collect the samples: how often [train()] finds a
-#' response of a given size, and how well it estimates that response's threshold and period.
+#' response of a given size, and how well it estimates that response's threshold and period. With
+#' `responses`, it is how often [test.terms()] finds a response that you state.
 #'
 #' Every design samples the same simulated genes, which [train()] then fits. Each gene has a
 #' response to `env`, drawn as in [make.simulation()], and may have a daily rhythm and a trend with
@@ -31,14 +32,19 @@
 #' @param effect The sizes of response to try: its standard deviation on the log2 scale, over the
 #'   samples of all designs together.
 #' @param noise The standard deviation of a sample about its expected value, on the log2 scale. Each
-#'   gene draws one of these values. Or pilot models, whose `sigma` supplies them.
+#'   gene draws one of these values. Or pilot models, whose `sigma` supplies them, less what
+#'   weights and latent factors remove if they keep their study. By default they are
+#'   those of RNA-Seq of field-grown rice, for genes with a mean of 20 reads or more. qPCR and
+#'   deeper sequencing have less.
 #' @param shared.noise The proportion of the noise variance that replicates share.
 #' @param env The factor that the genes respond to. By default temperature, or the first factor.
 #' @param threshold,period The threshold in the factor's units, and the period in minutes. By
 #'   default each gene draws a threshold between the factor's quartiles, and a period of 1 to 24 h.
 #' @param recipe The planned analysis: see [make.recipe()]. By default that of [train()].
+#' @param responses One stated response, as in [test.terms()], which every gene then has. It
+#'   replaces `env`, `threshold`, `period` and `recipe`, and the two errors are `NA`.
 #' @param level A response is found if its p-value is at most this. By default it is the level
-#'   at which the recipe selects a response.
+#'   at which the recipe selects a response, or 0.05 for a stated one.
 #' @param genes The number of simulated genes. With 200, the power has a standard error below 0.04.
 #' @inheritParams train
 #' @returns A data frame of class `FIT_power`, with a row for each design and effect:
@@ -61,9 +67,10 @@
 #' power
 #' plot(power)
 #' @export
-estimate.power <- function(designs, weather, ..., effect = 0.5, noise = 0.5, shared.noise = 0.1,
+estimate.power <- function(designs, weather, ..., effect = 0.5, noise = NULL, shared.noise = 0.1,
                            env = NULL, threshold = NULL, period = NULL, recipe = NULL,
-                           level = NULL, genes = 200, threads = NULL, verbose = TRUE) {
+                           responses = NULL, level = NULL, genes = 200, threads = NULL,
+                           verbose = TRUE) {
   check_dots_empty(...)
   if (length(effect) == 0 || !are_positive(effect, or_zero = TRUE)) {
     abort_invalid_argument(effect, "effect", "numbers of 0 or more")
@@ -74,26 +81,33 @@ estimate.power <- function(designs, weather, ..., effect = 0.5, noise = 0.5, sha
   if (!is.null(period)) check_number(period, "period", min = 1, max = 1e8)
   noise <- resolve_noise_sds(noise)
   weather <- convert.weather(weather)
-  if (is.null(env)) env <- c(intersect("temperature", weather$entries), weather$entries)[1]
-  check_choice(env, "env", weather$entries)
-  if (!is.null(recipe)) check_choice(env, "env", check_recipe(recipe)$envs)
-  if (is.null(level)) level <- c(recipe$opts[[c(recipe$fit, "")[1]]]$level, default_level)[1]
+  if (!is.null(responses)) {
+    responses <- check_power_response(responses, weather, c(env, threshold, period, recipe))
+    env <- responses$env
+    period <- responses$period
+  }
+  env <- resolve_power_factor(env, weather, recipe)
+  if (is.null(level)) level <- get_default_power_level(recipe, responses)
   check_number(level, "level", min = 0, max = 1)
 
   calendar <- make_design_calendar(weather, env, max(default_periods, period))
+  min_period <- if (is.data.frame(designs)) max(default_periods, period) else Inf
   designs <- resolve_designs(designs, weather, calendar)
-  truth <- draw_responding_genes(genes, pool_designs(designs), env, threshold, period)
+  truth <- draw_responding_genes(genes, pool_designs(designs), env, threshold, period, responses)
   truth$noise_sds <- noise[sample.int(length(noise), genes, replace = TRUE)]
   cases <- expand.grid(design = seq_along(designs), effect = effect)
   rows <- .mapply(function(design, effect) {
     design <- designs[[design]]
     expression <- simulate_power_expression(truth, design, effect, shared.noise)
-    models <- train(
-      expression, design$attribute, design$weather, recipe, threads = threads, verbose = verbose
-    )
+    study <- make.study(expression, design$attribute, design$weather)
+    fitted <- if (is.null(responses)) {
+      search_power_responses(study, recipe, min_period, threads, verbose)
+    } else {
+      test_power_response(study, responses, threads, verbose)
+    }
     data.frame(
       design = design$name, samples = nrow(expression), cost = design$cost, effect,
-      summarise_power(tabulate_models(as_flat_model_list(models), NULL, TRUE), truth$genes, level)
+      summarise_power(fitted, truth$genes, level)
     )
   }, cases, NULL)
   structure(do.call(rbind, rows), class = c("FIT_power", "data.frame"))
@@ -104,11 +118,61 @@ max_power_genes <- 10000
 # The correlation time of the noise that replicates share.
 shared_noise_minutes <- 240
 
+# The midpoints of the deciles of a pilot's noise, from field-grown rice (Kashima et al.,
+# doi:10.1101/451609), for genes with a mean of 20 reads or more: see scripts/spiked-power.R.
+default_noise_sds <- c(0.62, 0.88, 1.08, 1.23, 1.36, 1.49, 1.6, 1.7, 1.84, 2.35)
+
+# `others` has the arguments that describe a search.
+check_power_response <- function(responses, weather, others) {
+  responses <- check_stated_responses(responses, weather)
+  if (nrow(responses) != 1 || length(others)) {
+    abort("argument", "{.arg responses} must have one row, and replaces {.arg env},
+                       {.arg threshold}, {.arg period} and {.arg recipe}.")
+  }
+  responses
+}
+
+resolve_power_factor <- function(env, weather, recipe) {
+  if (is.null(env)) env <- c(intersect("temperature", weather$entries), weather$entries)[1]
+  if (!is.null(recipe)) check_choice(env, "env", check_recipe(recipe)$envs)
+  check_choice(env, "env", weather$entries)
+}
+
+get_default_power_level <- function(recipe, responses) {
+  if (!is.null(responses)) return(0.05)
+  c(recipe$opts[[c(recipe$fit, "")[1]]]$level, default_level)[1]
+}
+
+# A model.table() with the best response of every gene. The default grid's periods beyond
+# `min_period` minutes go only as far as the weather before every sample does.
+search_power_responses <- function(study, recipe, min_period, threads, verbose) {
+  data <- make_training_data(study, NULL, NULL, recipe, NULL)
+  # The simulated noise has no latent factor, and no gene without a response could estimate one.
+  data$recipe$latent.factors <- FALSE
+  lookback <- compute_lookback(data$aligned, data$recipe$time.step)
+  data$max_period <- min(choose_max_period(data), max(min(lookback), min_period))
+  warn_uncovered_samples(plan_search(data))
+  config <- make_training_config(min.expressed.rate = 0.01, threads, verbose)
+  models <- train_tasks(list(make_training_task(data)), config)[[1]]
+  tabulate_models(as_flat_model_list(models), NULL, TRUE)
+}
+
+# The same columns for the one stated response, which has nothing to estimate but its slope.
+test_power_response <- function(study, response, threads, verbose) {
+  tests <- test.terms(study, response, latent.factors = FALSE, threads = threads, verbose = verbose)
+  p_values <- tests$p.value[tests$term == response$name]
+  data.frame(
+    p.value = replace(p_values, is.na(p_values), 1), env = response$env, threshold = NA_real_,
+    period = NA_real_
+  )
+}
+
 resolve_noise_sds <- function(noise) {
+  if (is.null(noise)) return(default_noise_sds)
   if (!is.numeric(noise)) {
     models <- as_flat_model_list(noise)
-    noise <- get_sigma_matrix(models)["typical", get_statuses(models) == "trained"]
-    noise <- noise[which(noise > 0)]
+    sigmas <- get_sigma_matrix(models)["typical", ] * compute_remaining_noise_ratios(noise)
+    noise <- sigmas[which(sigmas > 0 & get_statuses(models) == "trained")]
     if (length(noise) == 0) abort("model", "No model in {.arg noise} has a {.field sigma}.")
   }
   if (length(noise) == 0 || !are_positive(noise)) {
@@ -117,9 +181,28 @@ resolve_noise_sds <- function(noise) {
   noise
 }
 
-# The table of `genes`, and their models: the `responses` with a standard deviation of 1 over the
-# samples of `design`, and the `baselines` of all other terms.
-draw_responding_genes <- function(count, design, env, threshold, period) {
+# For each of `models`, the proportion of its residuals' standard deviation that is left for a test,
+# which weights the samples and adjusts for the latent factors. It is 1 if they keep no study.
+compute_remaining_noise_ratios <- function(models) {
+  factors <- get_training_attribute(models)[["latent_factors"]]
+  if (is.null(factors)) return(1)
+  residuals <- stats::residuals(models)
+  weights <- select_model_study(models)$weight
+  vapply(colnames(residuals), USE.NAMES = FALSE, FUN.VALUE = 0, function(gene) {
+    weight <- if (is.null(weights)) rep(1, nrow(residuals)) else weights[, gene]
+    rows <- which(stats::complete.cases(residuals[, gene], factors, weight) & weight > 0)
+    if (length(rows) <= ncol(factors) + 1) return(NA_real_)
+    values <- residuals[rows, gene]
+    fit <- stats::lm.wfit(cbind(1, factors[rows, , drop = FALSE]), values, weight[rows])
+    variance <- sum(weight[rows] * fit$residuals^2) / fit$df.residual / mean(weight[rows])
+    sqrt(variance) / stats::sd(values)
+  })
+}
+
+# The table of `genes`, the models of their `baselines`, and `compute_responses(design)`, which is
+# samples x genes with a standard deviation of 1 over the samples of this `design`. With a `stated`
+# response, every gene has that one.
+draw_responding_genes <- function(count, design, env, threshold, period, stated = NULL) {
   # Four in seven drawn genes have a response.
   draw_count <- 3 * count + 50
   check_simulation_size(draw_count, nrow(design$attribute$data))
@@ -137,18 +220,34 @@ draw_responding_genes <- function(count, design, env, threshold, period) {
   responses <- replace(genes, c("age", "clock", "ageClock"), 0)
   responses$response <- sign(genes$response)
   list(
-    genes = genes, responses = build_models_from_spec(responses, design, env),
-    baselines = build_models_from_spec(replace(genes, "response", 0), design, env)
+    genes = genes, baselines = build_models_from_spec(replace(genes, "response", 0), design, env),
+    compute_responses = if (is.null(stated)) {
+      make_model_responses(build_models_from_spec(responses, design, env))
+    } else {
+      make_stated_responses(stated, responses$response, design)
+    }
   )
+}
+
+make_model_responses <- function(models) {
+  # Training warns of the samples that lack weather.
+  function(design) suppressWarnings(prediction.matrix(models, design$attribute, design$weather))
+}
+
+make_stated_responses <- function(response, signs, pooled_design) {
+  compute_values <- function(design) {
+    aligned <- align_samples(design$attribute, design$weather, response$env)
+    compute_stated_responses(response, aligned)[[1]]
+  }
+  slopes <- signs / compute_sd_or_one(compute_values(pooled_design))
+  function(design) outer(compute_values(design), slopes)
 }
 
 # Samples x genes.
 simulate_power_expression <- function(truth, design, effect, shared_proportion) {
   samples <- design$attribute$data
-  predict_genes <- function(models) prediction.matrix(models, design$attribute, design$weather)
-  # train() warns of the samples that lack weather.
-  response <- centre_columns(suppressWarnings(predict_genes(truth$responses)))
-  expected <- predict_genes(truth$baselines) + effect * response
+  expected <- prediction.matrix(truth$baselines, design$attribute, design$weather) +
+    effect * centre_columns(truth$compute_responses(design))
   sites <- vctrs::vec_group_id(get_sample_sites(samples))
   shared <- simulate_ou_process(samples$time, sites, rep(shared_noise_minutes, ncol(expected)))
   noise <- sqrt(shared_proportion) * shared +

@@ -2,9 +2,16 @@
 #'
 #' Puts each model into a sentence. [model.table()] has the same facts as numbers.
 #'
-#' "Mostly in the evening" is the gate: it says when the weather counts, not when the gene is
-#' sampled. An [ensemble][FIT_ensemble] gets each factor's proportion of the weather-driven
-#' variance, and then its leading model.
+#' The sentence has the supported terms. Those with **no evidence** follow: the gene may still have
+#' them, and for the weather the text gives the standard deviation of a response that would probably
+#' have been found. Last are those that are **not testable** in this design, with the reason.
+#' [test.terms()] has an interval for each term.
+#'
+#' A threshold is stated only if the weather before the samples lay on both sides of it. Otherwise
+#' the gene just "rises with" or "falls with" the factor. "Mostly in the evening" is the gate: it
+#' says when the weather counts, not when the gene is sampled. It is stated only for a response with
+#' p <= 1e-8, since a weaker one does not determine it. An [ensemble][FIT_ensemble] gets each
+#' factor's proportion of the weather-driven variance, and then its leading model.
 #'
 #' @param object One model or a list: see [FIT_models].
 #' @param x A summary.
@@ -19,7 +26,7 @@
 summary.FIT_models <- function(object, ...) {
   models <- as_flat_model_list(object)
   genes <- get_slot_vector(models, "gene")
-  structure(paste0(genes, " ", describe_genes(models), "."), names = genes, class = "FIT_summary")
+  structure(paste0(genes, " ", describe_genes(models)), names = genes, class = "FIT_summary")
 }
 
 #' @rdname summary.FIT_models
@@ -37,22 +44,28 @@ print.FIT_summary <- function(x, n = 20, ...) {
 #' @export
 `[.FIT_summary` <- function(x, i) structure(NextMethod(), class = class(x))
 
-# The sentences, without their subjects.
+# Each model's text, without the subject of its first sentence.
 describe_genes <- function(models) {
   # A single model of FIT 2.1.0 or earlier does not know its false discovery rate.
   table <- if (length(models) > 1) model.table(models) else tabulate_models(models)
   terms <- get_term_matrix(models)
   coefs <- get_coef_matrix(models)
+  statuses <- get_term_statuses(models, terms, !is.na(table$side))
+  for (term in main_terms) {
+    is_untestable <- statuses[, term] %in% term_statuses[["untestable"]]
+    terms[is_untestable, matches_pattern(term, colnames(terms))] <- FALSE
+  }
   has <- function(...) rowSums(terms[, c(...), drop = FALSE]) > 0
   format_clause <- function(applies, text) ifelse(applies, paste0("; ", text), "")
   clock <- paste("has a clock that peaks at", describe_hour(table$clock.phase))
   clock[!has("clock")] <- "has a clock"
+  clock[has("clock") & is.na(table$clock.phase)] <- "differs between the sampled times of day"
   modifiers <- c("", "age", "the season", "age and the season")
   modifiers <- modifiers[1 + has("ageClock", "ageClockShape") + 2 * has("seasonClock")]
   trend <- ifelse(coefs[, "coef.age"] > 0, "rises with age", "falls with age")
-  is_opposite <- has_opposite_responses(models, coefs)
+  is_opposite <- has_opposite_responses(models, coefs) & has("genotypeEnv")
   text <- paste0(
-    format_clause(!is.na(table$side), describe_weather(table, coefs, is_opposite)),
+    format_clause(!is.na(table$side), describe_weather(models, table, coefs, is_opposite)),
     format_clause(has_second_response(models), describe_second_responses(models)),
     format_clause(
       has("clock", "ageClock"),
@@ -69,11 +82,12 @@ describe_genes <- function(models) {
     format_clause(has("site"), "differs by site")
   )
   text <- sub("; ([^;]*)$", "; and \\1", substring(text, 3))
-  text[!nzchar(text)] <- "shows no effect of weather, clock, age or genotype"
+  text[!nzchar(text)] <- "has no supported term"
   text <- paste0(text, describe_covariates(models, has("covariate")))
   text[table$env == "unexpressed"] <- "is unexpressed"
   text <- ifelse(table$env == "failed", paste("could not be fitted:", table$failure), text)
-  prepend_proportions(text, models, !is.na(table$side))
+  text <- prepend_proportions(text, models, !is.na(table$side))
+  paste0(text, ".", describe_missing_evidence(models, statuses))
 }
 
 describe_covariates <- function(models, is_adjusted) {
@@ -91,34 +105,54 @@ describe_second_responses <- function(models) {
   indices <- which(has_second_response(models))
   if (length(indices) == 0) return(descriptions)
   second <- get_second_models(models[indices])
-  replace(descriptions, indices, describe_weather(tabulate_models(second), get_coef_matrix(second)))
+  text <- describe_weather(second, tabulate_models(second), get_coef_matrix(second))
+  replace(descriptions, indices, text)
 }
 
-describe_weather <- function(table, coefs, is_opposite = FALSE) {
-  direction <- ifelse(
-    is.na(table$direction), "changes, too weakly for its model,", describe_direction(table, coefs)
-  )
+describe_weather <- function(models, table, coefs, is_opposite = FALSE) {
+  has_threshold <- is_threshold_sampled(models, table$env, table$threshold)
+  # Without its threshold, a response to low values is described as one to high values.
+  signs <- ifelse(has_threshold | table$side %in% "above", 1, -1)
+  direction <- describe_direction(table$direction, coefs[, "coef.ageEnv"], signs)
+  direction[is.na(table$direction)] <- "changes, too weakly for its model,"
   direction[is_opposite] <- "rises in some genotypes, and falls in others,"
   has_alternatives <- !is.na(table$env.alternatives) & nzchar(table$env.alternatives)
   caveat <- sprintf(" (the data cannot tell %s from %s)", table$env, table$env.alternatives)
-  paste0(direction, " ", describe_responses(table), ifelse(has_alternatives, caveat, ""))
+  paste0(
+    direction, " ", describe_responses(table, has_threshold), describe_gates(table),
+    ifelse(has_alternatives, caveat, "")
+  )
 }
 
-describe_direction <- function(table, coefs) {
+# `directions` are those of model.table(). A sign of -1 reverses one.
+describe_direction <- function(directions, age_coefs, signs) {
   reversals <- c("rises in young plants, and falls in old ones,",
-               "falls in young plants, and rises in old ones,")
-  ifelse(table$direction == "both", reversals[1 + (coefs[, "coef.ageEnv"] > 0)], table$direction)
+                 "falls in young plants, and rises in old ones,")
+  ifelse(
+    directions == "both", reversals[1 + (signs * age_coefs > 0)],
+    c("falls", "rises")[1 + ((directions == "rises") == (signs > 0))]
+  )
 }
 
-describe_responses <- function(table) {
-  gate <- ifelse(
+describe_responses <- function(table, has_threshold) {
+  window <- sprintf("%s in the last %s", table$env, describe_minutes(table$period))
+  ifelse(
+    has_threshold,
+    sprintf("when %s was %s %s", window, table$side, describe_threshold(table$threshold)),
+    paste("with", window)
+  )
+}
+
+# The gate of a response with a higher p-value is often lost when the gene is trained on another
+# draw of the samples: see scripts/spiked-power.R.
+max_gate_p_value <- 1e-8
+
+describe_gates <- function(table) {
+  text <- ifelse(
     table$gate.hours <= 14, paste(", mostly", describe_daytime(table$gate.phase)),
     paste(", but less so", describe_daytime(table$gate.phase + 12))
   )
-  sprintf(
-    "when %s in the last %s was %s %s%s", table$env, describe_minutes(table$period), table$side,
-    describe_threshold(table$threshold), ifelse(table$gate.hours > 22, "", gate)
-  )
+  ifelse(table$gate.hours > 22 | (table$p.value > max_gate_p_value) %in% TRUE, "", text)
 }
 
 # Air pressure needs its fourth digit.
@@ -146,7 +180,7 @@ describe_minutes <- function(minutes) {
 # The lines that show() prints for one model.
 describe_model <- function(model) {
   c(
-    strwrap(paste0("It ", describe_genes(list(model)), "."), 0.9 * getOption("width") - 2),
+    strwrap(paste0("It ", describe_genes(list(model))), 0.9 * getOption("width") - 2),
     if (model@env == "unexpressed") paste("median:  ", signif(model@coefs[["intercept"]], 4)),
     if (is_ensemble(model)) paste("ensemble:", describe_members(model)),
     if (!is.na(model@p.value)) paste("p-value: ", signif(model@p.value, 2), "for a response"),

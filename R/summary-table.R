@@ -27,8 +27,14 @@
 #' | `failure` | Why the gene could not be fitted. |
 #' | `env.probability` | The probability that `env` is the right factor, if any is. |
 #' | `env.alternatives` | The other factors that are at least a tenth as probable, or `""`. |
+#' | `no.evidence`, `not.testable` | Which of weather, clock, age and genotype are so, or `""`. |
 #' | `second.<column>` | With [two factors][FIT_two_factor_model]: the second, given the first. |
 #' | `share.<env>` | With ensembles: the factor's proportion of the weather-driven variance. |
+#'
+#' A term that is in neither `no.evidence` nor `not.testable` is supported. A model may have a
+#' coefficient for a term that is not testable, as for a genotype that is confounded with a batch,
+#' but it is no finding. The clock has no phase or amplitude if the samples are from two times of
+#' day or fewer. [summary()][summary.FIT_models] gives the reasons.
 #'
 #' A gene has a response if `p.value` is at most the recipe's `level`, or `fdr` at most its `fdr`.
 #' Training decides that once, so a gene's row is the same in any subset of the models.
@@ -81,6 +87,10 @@ tabulate_models <- function(models, expression = NULL, shows_candidate = FALSE) 
     dev = get_slot_vector(models, "dev"), failure = get_slot_vector(models, "failure"),
     tabulate_factor_probabilities(models, env), row.names = NULL
   )
+  statuses <- get_term_statuses(models, terms, !env %in% non_factor_envs)
+  table[c("no.evidence", "not.testable")] <- lapply(term_statuses[-1], function(status) {
+    format_terms(statuses == status & !is.na(statuses))
+  })
   add_second_response_columns(add_proportion_columns(table, models), models)
 }
 
@@ -157,7 +167,8 @@ tabulate_rhythms <- function(models, coefs, terms) {
     phase[indices] <- minutes[peaks[, 2]] / 60
     amplitude[indices] <- (values[peaks] - values[troughs]) / 2
   }
-  list(clock.phase = phase, clock.amplitude = amplitude)
+  is_unknown <- rowSums(!is.na(get_untestable_reasons(models)[, c("clock", "phase"), drop = FALSE]))
+  lapply(list(clock.phase = phase, clock.amplitude = amplitude), replace, is_unknown > 0, NA)
 }
 
 rhythm_shape_terms <- c("clockShape", "ageClockShape", "seasonClock")

@@ -93,7 +93,7 @@ resample_samples <- function(data, frequency_weights) {
 #   is_included           whether each sample has enough weather before it
 #   type.levels, input.mean, input.sd, alignment, sampled.hours, sampled.dates
 #                         the slots of the same names, and `ranges` from compute_range_slots()
-#   origin, sample_keys   the common slots of the models' origin, and compute_sample_keys()
+#   origin, sample_keys   the slots of the models' origin and design, and compute_sample_keys()
 #   labels                as for make_coef_names() and pack_samples()
 #   arrays                the engine's `samples` (the included ones), `weather` and grid `axes`
 prepare_training_data <- function(data, initial_values = get_manual_initial_values(data)) {
@@ -109,6 +109,7 @@ prepare_training_data <- function(data, initial_values = get_manual_initial_valu
     training.samples = c(used = sum(is_included), lookback = search$required_minutes),
     design.fingerprint = compute_design_fingerprint(data, sample_keys, search$required_minutes)
   )
+  origin <- c(origin, compute_design_slots(data, is_included))
   covariates <- read_covariates(samples, recipe$covariates)
   encoding <- make_covariate_encoding(lapply(covariates, function(x) x[is_included, drop = TRUE]))
   labels <- list(

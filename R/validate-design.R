@@ -61,7 +61,7 @@ choose_default_responses <- function(study) {
   weather <- study$weather
   if (is.null(weather)) return(NULL)
   time.step <- choose_time_step(weather)
-  period <- time.step * ceiling(120 / time.step)
+  period <- time.step * ceiling(typical_period / time.step)
   is_complete <- function(env) {
     aligned <- align_samples(study$attribute, weather, env, time.step)
     mean(compute_lookback(aligned, time.step) >= period) >= 0.9
@@ -100,7 +100,9 @@ find_confounded_columns <- function(samples, minutes, terms) {
     is.atomic(x) && is.null(dim(x)) && !anyNA(x) &&
       length(unique(x)) <= min(length(x) / min_samples_per_code, max_reported_level_count)
   }
-  groupings <- Filter(is_grouping, samples[setdiff(names(samples), c(standard_columns, "site"))])
+  # "N8" is the genotype's name in the files of FIT 0.0.6.
+  other_columns <- setdiff(names(samples), c(standard_columns, "site", "N8"))
+  groupings <- Filter(is_grouping, samples[other_columns])
   columns <- build_term_columns(samples, minutes, lapply(groupings, as.character))
   cases <- expand.grid(
     column = seq_along(groupings), term = intersect(main_terms, terms), stringsAsFactors = FALSE

@@ -1,11 +1,5 @@
 # The responses that a user states for test.terms(), and their values at the samples.
 
-# The terms that need no weather, in the engine's order.
-main_terms <- c("clock", "age", "genotype")
-
-# The names of find_untestable_terms().
-reserved_term_names <- c(main_terms, "phase")
-
 # Each is a fixed effect of every gene's model, whose time grows with the cube of its columns.
 max_stated_response_count <- 50
 
@@ -59,13 +53,7 @@ compute_stated_responses <- function(responses, aligned) {
     if (!is.na(side)) {
       series <- if (side == "above") pmax(series - threshold, 0) else pmin(series - threshold, 0)
     }
-    ends <- pmin(pmax(aligned$row, 0), length(series))
-    starts <- pmax(ends - round(period / aligned$data.step), 0)
-    sum_windows <- function(x) {
-      sums <- c(0, cumsum(x))
-      sums[ends + 1] - sums[starts + 1]
-    }
-    sum_windows(replace(as.double(series), is.na(series), 0)) / sum_windows(!is.na(series))
+    compute_window_means(series, aligned, period)
   })
   stats::setNames(values, responses$name)
 }

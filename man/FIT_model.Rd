@@ -99,6 +99,13 @@ the training call. It stays the same in a subset of the models.}
 \item{\code{env.probability}}{The probability of each factor, given that the gene responds to one. Empty
 if the fit has no test.}
 
+\item{\code{untestable}}{Why the training samples cannot test the \code{clock}, \code{age} or \code{genotype}, or tell
+the clock's \code{phase}, by name. Empty if they can.}
+
+\item{\code{effective.samples,sampled.range}}{For the mean of each factor over the two hours before the
+samples: their number times the proportion of its variance that clock, age, genotype and
+covariates leave; and its central 95\%, as \verb{<env>.lower} and \verb{<env>.upper}.}
+
 \item{\code{type.levels}}{The genotypes, if they were text or a factor. The first is the reference.}
 
 \item{\code{failure}}{Why the gene could not be fitted, or \code{NA}.}

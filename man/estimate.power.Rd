@@ -9,12 +9,13 @@ estimate.power(
   weather,
   ...,
   effect = 0.5,
-  noise = 0.5,
+  noise = NULL,
   shared.noise = 0.1,
   env = NULL,
   threshold = NULL,
   period = NULL,
   recipe = NULL,
+  responses = NULL,
   level = NULL,
   genes = 200,
   threads = NULL,
@@ -32,7 +33,10 @@ estimate.power(
 samples of all designs together.}
 
 \item{noise}{The standard deviation of a sample about its expected value, on the log2 scale. Each
-gene draws one of these values. Or pilot models, whose \code{sigma} supplies them.}
+gene draws one of these values. Or pilot models, whose \code{sigma} supplies them, less what
+weights and latent factors remove if they keep their study. By default they are
+those of RNA-Seq of field-grown rice, for genes with a mean of 20 reads or more. qPCR and
+deeper sequencing have less.}
 
 \item{shared.noise}{The proportion of the noise variance that replicates share.}
 
@@ -43,8 +47,11 @@ default each gene draws a threshold between the factor's quartiles, and a period
 
 \item{recipe}{The planned analysis: see \code{\link[=make.recipe]{make.recipe()}}. By default that of \code{\link[=train]{train()}}.}
 
+\item{responses}{One stated response, as in \code{\link[=test.terms]{test.terms()}}, which every gene then has. It
+replaces \code{env}, \code{threshold}, \code{period} and \code{recipe}, and the two errors are \code{NA}.}
+
 \item{level}{A response is found if its p-value is at most this. By default it is the level
-at which the recipe selects a response.}
+at which the recipe selects a response, or 0.05 for a stated one.}
 
 \item{genes}{The number of simulated genes. With 200, the power has a standard error below 0.04.}
 
@@ -67,7 +74,8 @@ A data frame of class \code{FIT_power}, with a row for each design and effect:\t
 }
 \description{
 Compares designs on your own weather before you collect the samples: how often \code{\link[=train]{train()}} finds a
-response of a given size, and how well it estimates that response's threshold and period.
+response of a given size, and how well it estimates that response's threshold and period. With
+\code{responses}, it is how often \code{\link[=test.terms]{test.terms()}} finds a response that you state.
 }
 \details{
 Every design samples the same simulated genes, which \code{\link[=train]{train()}} then fits. Each gene has a

@@ -34,7 +34,10 @@ make.model(
   package.version = NULL,
   training.samples = NULL,
   design.fingerprint = NULL,
-  fingerprint = NULL
+  fingerprint = NULL,
+  untestable = NULL,
+  effective.samples = NULL,
+  sampled.range = NULL
 )
 }
 \arguments{
@@ -53,6 +56,8 @@ A \code{period} is a memory window in minutes, and an \code{amplitude} is a log 
 \item{alignment, input.lower, input.upper, sampled.hours, sampled.dates, drift.sd}{Those of a trained model: see \link{FIT_model}.}
 
 \item{recipe, package.version, training.samples, design.fingerprint, fingerprint}{The origin of a trained model: see \link{FIT_model}.}
+
+\item{untestable, effective.samples, sampled.range}{The design of a trained model: see \link{FIT_model}.}
 }
 \value{
 A \link{FIT_model}.

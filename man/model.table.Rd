@@ -33,10 +33,16 @@ A data frame. A column is \code{NA} where the model has no such term.\tabular{ll
    \code{failure} \tab Why the gene could not be fitted. \cr
    \code{env.probability} \tab The probability that \code{env} is the right factor, if any is. \cr
    \code{env.alternatives} \tab The other factors that are at least a tenth as probable, or \code{""}. \cr
+   \code{no.evidence}, \code{not.testable} \tab Which of weather, clock, age and genotype are so, or \code{""}. \cr
    \verb{second.<column>} \tab With \link[=FIT_two_factor_model]{two factors}: the second, given the first. \cr
    \verb{share.<env>} \tab With ensembles: the factor's proportion of the weather-driven variance. \cr
 }
 
+
+A term that is in neither \code{no.evidence} nor \code{not.testable} is supported. A model may have a
+coefficient for a term that is not testable, as for a genotype that is confounded with a batch,
+but it is no finding. The clock has no phase or amplitude if the samples are from two times of
+day or fewer. \link[=summary.FIT_models]{summary()} gives the reasons.
 
 A gene has a response if \code{p.value} is at most the recipe's \code{level}, or \code{fdr} at most its \code{fdr}.
 Training decides that once, so a gene's row is the same in any subset of the models.

@@ -28,9 +28,16 @@ A character vector of class \code{FIT_summary}, named by gene.
 Puts each model into a sentence. \code{\link[=model.table]{model.table()}} has the same facts as numbers.
 }
 \details{
-"Mostly in the evening" is the gate: it says when the weather counts, not when the gene is
-sampled. An \link[=FIT_ensemble]{ensemble} gets each factor's proportion of the weather-driven
-variance, and then its leading model.
+The sentence has the supported terms. Those with \strong{no evidence} follow: the gene may still have
+them, and for the weather the text gives the standard deviation of a response that would probably
+have been found. Last are those that are \strong{not testable} in this design, with the reason.
+\code{\link[=test.terms]{test.terms()}} has an interval for each term.
+
+A threshold is stated only if the weather before the samples lay on both sides of it. Otherwise
+the gene just "rises with" or "falls with" the factor. "Mostly in the evening" is the gate: it
+says when the weather counts, not when the gene is sampled. It is stated only for a response with
+p <= 1e-8, since a weaker one does not determine it. An \link[=FIT_ensemble]{ensemble} gets each
+factor's proportion of the weather-driven variance, and then its leading model.
 }
 \examples{
 training <- example.data()

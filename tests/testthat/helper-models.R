@@ -46,7 +46,7 @@ drop_origin <- function(models) {
   if (is.list(models)) return(replace(models, TRUE, lapply(models, drop_origin)))
   slot_names <- c(
     "fdr", "env.score", "recipe", "package.version", "training.samples", "design.fingerprint",
-    "fingerprint"
+    "fingerprint", "untestable", "effective.samples", "sampled.range"
   )
   attributes(models)[slot_names] <- NULL
   models

@@ -1,10 +1,10 @@
 test_data <- withr::with_seed(1, make_small_design())
 
-run_power <- function(designs, ..., genes = 30) {
+run_power <- function(designs, ..., noise = 0.5, genes = 30) {
   withr::local_seed(1)
   estimate.power(
-    designs, test_data$weather, ..., recipe = make_fast_recipe(), genes = genes, threads = 1,
-    verbose = FALSE
+    designs, test_data$weather, ..., noise = noise, recipe = make_fast_recipe(), genes = genes,
+    threads = 1, verbose = FALSE
   )
 }
 
@@ -65,4 +65,25 @@ test_that("invalid designs get a classed error", {
   expect_error(run_power(data.frame(days = 3, samples.per.day = 0.5)), class = "FIT_argument_error")
   huge <- data.frame(days = 30, samples.per.day = 24, replicates = 1000)
   expect_error(run_power(huge), class = "FIT_size_error")
+})
+
+test_that("a stated response is found at the level without an effect, and often with one", {
+  withr::local_seed(1)
+  power <- estimate.power(
+    data.frame(days = 30, samples.per.day = 1), test_data$weather, effect = c(0, 1), noise = 0.5,
+    responses = data.frame(env = "temperature", period = 120), genes = 100, verbose = FALSE
+  )
+  expect_lt(power$power[1], 0.12)
+  expect_gt(power$power[2], 0.9)
+  expect_equal(power$threshold.error, c(NA_real_, NA_real_))
+  stated <- data.frame(env = "temperature", period = 120)
+  designs <- data.frame(days = 5, samples.per.day = 1)
+  expect_error(run_power(designs, responses = stated), class = "FIT_argument_error")
+})
+
+test_that("a noon-only design keeps the samples that it placed", {
+  withr::local_seed(1)
+  weather <- make.simulation(1)$weather[c("time", "temperature")]
+  designs <- data.frame(days = 24, samples.per.day = 1)
+  expect_no_warning(estimate.power(designs, weather, genes = 3, verbose = FALSE))
 })
