@@ -91,10 +91,9 @@ compute_correlogram <- function(residuals, minutes, sites) {
 # Further latent factors would leave each panel too small.
 max_plotted_factor_count <- 3
 
-plot_study_diagnostics <- function(models, data) {
+plot_study_diagnostics <- function(models, data, study = get_model_study(models)) {
   flat_models <- as_flat_model_list(models)
   p_values <- stats::na.omit(get_slot_vector(flat_models, "p.value"))
-  study <- get_model_study(models)
   zero_shares <- study$zero.share$gene[get_slot_vector(flat_models, "gene")]
   factors <- select_latent_factors(models, data)
   panels <- c(

@@ -78,9 +78,7 @@ plot_selected_gene <- function(.models, .gene, ..., type) {
 }
 
 plot_model_list <- function(x, ..., type, annotation, terms) {
-  if (check_string(type, "type") == "diagnostics") {
-    return(plot_study_diagnostics(x, get_diagnostic_data(x, ...)))
-  }
+  if (check_string(type, "type") == "diagnostics") return(plot_list_diagnostics(x, ...))
   if (type %in% gene_plot_types) {
     abort("argument", "The type {format_values(type)} needs a gene: {.code plot(models, gene)}.")
   }
@@ -103,10 +101,12 @@ plot_model_list <- function(x, ..., type, annotation, terms) {
   plot + ggplot2::labs(subtitle = if (has_ensembles) "In the ensembles' leading models")
 }
 
-get_diagnostic_data <- function(models, expression = NULL, attribute = NULL, weather = NULL, ...,
-                                weight = NULL) {
+plot_list_diagnostics <- function(models, expression = NULL, attribute = NULL, weather = NULL, ...,
+                                  weight = NULL) {
   check_dots_empty(...)
-  get_training_data(models, expression, attribute, weather, weight)
+  data <- get_training_data(models, expression, attribute, weather, weight)
+  study <- if (is_study(expression)) expression else get_model_study(models)
+  plot_study_diagnostics(models, data, study)
 }
 
 plot_variance_proportions <- function(proportions) {

@@ -14,6 +14,7 @@ max_quantisation_level <- 254
 #   axis      its `length` in days, and its `breaks`, `nights` and `boundaries` between segments
 #   points    the `x`, `line` and `genotype` index of each group of samples
 #   genotypes their labels, if the groups are by genotype
+#   isPooled  whether a group has several times
 #   weather   for each of `envs`, the `x`, `y` and `segment` of its readings
 #   limits    the `lower` and the `upper` limit of each gene's levels
 #   levels    in base64: for each gene, the groups' observed means and then their fitted means
@@ -45,6 +46,7 @@ encode_time_courses <- function(models, data, envs, night, threads) {
       genotype = as.integer(groups$genotype[first_rows]) - 1
     ),
     genotypes = levels(groups$genotype),
+    isPooled = jsonlite::unbox(max(groups$index) < length(unique(axis$samples$x))),
     weather = lapply(stats::setNames(nm = envs), function(env) {
       readings <- place_readings(axis, data$aligned, env)
       readings[spread_indices(nrow(readings), min(nrow(readings), max_weather_points)), ]

@@ -6,7 +6,7 @@
 # Without training data: the signed correlation of a module of co-expressed genes, and its square.
 assumed_correlations <- c(signed = 0.1, unsigned = 0.01)
 
-# In minutes: the shortest interval that keeps modules of co-expressed genes at the nominal rate
+# In minutes: the shortest interval that keeps modules of co-expressed genes near the nominal rate
 # under placebo weather, by scripts/gene-set-calibration.R.
 noise_interval <- 480
 

@@ -134,8 +134,9 @@ function drawTimeCourse(container, data, expression, responses) {
 
 function describeTimeCourse(data, responses) {
   const genotypes = data.genotypes.map((name, index) => `${name} is ${genotypeColourNames[index]}`);
+  const times = data.isPooled ? "neighbouring times" : "each time";
   return [
-    "Circles are the means of the samples at each time, and the line is the model's.",
+    `Circles are the means of the samples at ${times}, and the line is the model's.`,
     genotypes.length > 1 && `Genotype ${genotypes.join(", and ")}.`,
     !data.axis.isCalendar && "Rounds of sampling stand side by side, with their nights shaded.",
     data.axis.isCalendar && responses.length > 0 && "The weather is each day's mean and range.",

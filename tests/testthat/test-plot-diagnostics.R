@@ -59,3 +59,9 @@ test_that("diagnostics without counts have only the p-values, and a constant gen
   expect_equal(sum(get_layer_data(plot_study_diagnostics(models, data), "Col")$y), 4)
   expect_error(plot_gene_diagnostics(models[["flat"]][[1]], data), class = "FIT_plot_error")
 })
+
+test_that("a study that is passed beside the models gives its zero counts", {
+  bare <- new_model_list(as_flat_model_list(models))
+  points <- get_layer_data(plot(bare, expression = study, type = "diagnostics"), "Point")
+  expect_equal(points$y, unname(rowMeans(attr(study, "counts") == 0)))
+})
