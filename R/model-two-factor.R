@@ -5,9 +5,8 @@
 #' [FIT_model] does, whose fields describe the response with the lower p-value. Both may be to the
 #' same factor, such as the temperature of the last hour and that of the last day.
 #'
-#' Responses of opposite sign to correlated factors, such as heat and radiation, can mask each
-#' other, so the pair is searched even if neither is significant alone. The model's `p.value` is
-#' that of the test for one factor, or the higher of `conditional.p.values` if that is lower.
+#' A pair is searched only for a gene that responds. The model's `p.value` is that of the test for
+#' one response, so it is the same for any `max.factors`.
 #'
 #' @slot second.env The second response's factor.
 #' @slot second.response.type,second.params As `response.type` and `params` of a [FIT_model].

@@ -74,7 +74,10 @@ run_seed <- function(seed) {
   simulation <- simulate_counts(variable, constant.genes = 9969, interval = 4)
   test_year <- simulate_test_year(simulation)
   trained_genes <- if (seed > 1) variable$gene
-  models <- train_simulation(simulation, trained_genes)
+  models <- train(
+    simulation$reads, simulation$attribute, simulation$weather, make.recipe(weather.entries),
+    genes = trained_genes, verbose = FALSE
+  )
   genes <- compare_models(models, simulation)
   paper_models <- train_simulation(simulation, trained_genes, opts = paper_selection)
   evaluate_design <- function(interval) {
@@ -82,10 +85,10 @@ run_seed <- function(seed) {
       simulation <- simulate_counts(
         simulation$models, interval = interval, weather = simulation$weather
       )
-      models <- train_simulation(simulation, variable$gene)
     }
-    scores <- score_simulation(test_year, models[variable$gene])
-    is_correct <- compare_models(models[variable$gene], simulation)$is.correct
+    models <- train_simulation(simulation, variable$gene)
+    scores <- score_simulation(test_year, models)
+    is_correct <- compare_models(models, simulation)$is.correct
     data.frame(seed, interval, scores[c("gene", "mse", "correlation")], is.correct = is_correct)
   }
   summaries <- lapply(list(genes, compare_models(paper_models, simulation)), summarise_genes)

@@ -17,7 +17,7 @@ define_settings! {
         hyperprior_sds: [f64; 2] = [1.0, 0.5],
         /// The least `mode` of a component of the time process, and of a random effect. Genes with
         /// few reads resolve no smaller variance, and would leave the others too little of it. These
-        /// give uniform p-values to real genes under placebo weather (`scripts/placebo-rates.R`).
+        /// give uniform p-values to real genes under placebo weather (`docs/accuracy.md`).
         min_modes: [f64; 2] = [1e-3, 1e-2],
         /// Beyond it, the errors would be negligible in a typical gene.
         max_mode: f64 = 10.0,

@@ -2,7 +2,12 @@ use faer::linalg::solvers::DenseSolveCore;
 use faer::{Mat, Side};
 
 use super::{MixedFit, Variances};
-use crate::fixtures::assert_close;
+use crate::fixtures::{TestStudy, assert_close};
+use crate::model::sample::{Sample, TimePoint};
+use crate::regression::design::WeatherColumns;
+use crate::regression::gene::StandardisedGene;
+use crate::regression::least_squares::LeastSquaresProblem;
+use crate::regression::mixed::design::MixedDesign;
 use crate::fixtures::mixed_model::MixedFixture;
 use crate::regression::mixed::data::MixedData;
 
@@ -59,5 +64,38 @@ fn no_change_of_one_variance_improves_the_estimate() {
                 assert!(change > -0.5, "seed {seed}, variance {index} times {ratio}: {change}");
             }
         }
+    }
+}
+
+/// `data-raw/reml-reference.R` writes the samples and nlme's estimates.
+#[test]
+fn the_estimates_without_a_prior_are_those_of_nlme() {
+    let parse = |line: &str| line.split(' ').map(|field| field.parse().unwrap()).collect();
+    let lines: Vec<Vec<f64>> = include_str!("nlme.txt").lines().map(parse).collect();
+    let (expected, rows) = lines.split_first().unwrap();
+    let to_sample = |row: &Vec<f64>| Sample {
+        time_point: TimePoint {
+            weather_index: row[1] as i64 / 10,
+            minute_of_day: row[1] as usize % 1440,
+        },
+        age: (row[1] / 1440.0).floor(),
+        genotype_indicators: vec![row[0]],
+        ..Sample::default()
+    };
+    let study = TestStudy { samples: rows.iter().map(to_sample).collect(), ..TestStudy::new(1) };
+    let context = study.to_regression_context();
+    let mut design = MixedDesign::new(&context.design, study.data_step);
+    design.priors.iter_mut().for_each(|prior| prior.df = 1e-6);
+    let values = rows.iter().map(|row| row[2]).collect();
+    let gene = StandardisedGene::from_values(values, vec![1.0; rows.len()]).unwrap();
+    let no_weather = WeatherColumns::default();
+    let problem = LeastSquaresProblem::new(&context.design, &gene, &no_weather);
+    let data = MixedData::new(&design, &problem, gene.weights.clone());
+    let start =
+        Variances { process: [0.1, 0.1, 0.0, 0.1, 0.0], effects: vec![0.0; design.effects.len()] };
+    let [point, short, _, rhythm, _] =
+        MixedFit::estimate(&data, start, 1e-4).unwrap().variances.process;
+    for (actual, expected) in [point, short, rhythm].iter().zip(expected) {
+        assert_close(actual / expected, 1.0, 0.03);
     }
 }
