@@ -5,8 +5,9 @@
 #' [FIT_model] does, whose fields describe the response with the lower p-value. Both may be to the
 #' same factor, such as the temperature of the last hour and that of the last day.
 #'
-#' A pair is searched only for a gene that responds. The model's `p.value` is that of the test for
-#' one response, so it is the same for any `max.factors`.
+#' Responses of opposite sign to correlated factors, such as heat and radiation, can mask each
+#' other. So a gene that fails the test for one response still responds if two pass the `level`,
+#' each given the other. Its `p.value` is then the higher of those two.
 #'
 #' @slot second.env The second response's factor.
 #' @slot second.response.type,second.params As `response.type` and `params` of a [FIT_model].

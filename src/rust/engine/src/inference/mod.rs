@@ -12,6 +12,7 @@ pub mod intervals;
 pub mod metropolis;
 pub mod null_distribution;
 pub mod null_model;
+pub mod pair_test;
 pub mod pooled_noise;
 pub mod predictive_sd;
 pub mod term_test;

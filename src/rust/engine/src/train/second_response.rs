@@ -5,14 +5,13 @@ use crate::fit::fitted_gene::{FittedGene, SecondResponse};
 use crate::fit::method::{FitInput, FitMethod};
 use crate::fit::mixed_fit::MixedFitter;
 use crate::fit::tested_gene::TestedGene;
+use crate::inference::pair_test::ConditionalTest;
 use crate::inference::weather_test::WeatherTest;
 use crate::model::limits::{ClampRange, PredictionLimits};
 use crate::model::linear::LinearModel;
 use crate::model::response::ResponseParams;
 use crate::model::term::Term;
 use crate::regression::design::WeatherColumns;
-use crate::regression::least_squares::LeastSquaresProblem;
-use crate::regression::mixed::reml::{self, MixedFit};
 use crate::search::context::Workspace;
 use crate::settings::define_settings;
 
@@ -108,18 +107,15 @@ impl<'a> PairSearch<'a> {
         given: &WeatherColumns,
     ) -> Option<TestedGene<'a>> {
         let (context, gene) = (self.input.context, self.input.gene());
-        let test = TestedGene { given_columns: given.clone(), ..previous.clone() };
-        let no_weather = WeatherColumns::default();
-        let mut data =
-            test.build_data(&LeastSquaresProblem::new(context.design(), gene, &no_weather));
-        let null = MixedFit::estimate(
-            &data,
-            test.result.variances.clone(),
-            reml::SETTINGS.fine_tolerance,
-        )?;
-        let result = self.test.test_gene(context, gene, &mut data, null)?;
+        let TestedGene { design, weights, result, .. } = previous;
+        let result = ConditionalTest { context, test: self.test, design, gene, weights }
+            .test_given(given, &result.variances)?;
         let level = SETTINGS.screening_level.max(self.significance_level);
-        (result.p_value? <= level).then_some(TestedGene { result, ..test })
+        (result.p_value? <= level).then(|| TestedGene {
+            result,
+            given_columns: given.clone(),
+            ..previous.clone()
+        })
     }
 
     /// The input of a fit after `test`, with `start` among its initial values.

@@ -3,6 +3,7 @@
 use super::config::TrainingConfig;
 use super::pipeline::GeneInput;
 use crate::inference::null_model::NullModel;
+use crate::inference::pair_test::ConditionalTest;
 use crate::inference::test_result::TestResult;
 use crate::inference::weather_test::WeatherTest;
 use crate::progress::{Cancelled, ProgressHandle};
@@ -30,7 +31,14 @@ pub fn test_genes(
     let genes = progress.map_in_parallel(genes, |input| {
         let gene = config.standardise_if_expressed(context, input.observations)?;
         let (mut data, null) = null_model.fit_gene(context.design(), &gene)?;
-        test.test_gene(context, &gene, &mut data, null)
+        let single = test.test_gene(context, &gene, &mut data, null)?;
+        if !config.allows_second_response || single.p_value <= config.fit.significance_level() {
+            return Some(single);
+        }
+        let (design, weights) = (&null_model.design, &data.weights);
+        let conditional = ConditionalTest { context, test: &test, design, gene: &gene, weights };
+        let pair = conditional.test_pair(&single);
+        Some(pair.filter(|pair| pair.p_value <= config.fit.significance_level()).unwrap_or(single))
     })?;
     let factor_count = context.regression.weather.factor_count();
     Ok(TestResults { genes, factor_count, variance_count: null_model.design.priors.len() })

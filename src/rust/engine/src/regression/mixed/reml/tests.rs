@@ -2,14 +2,14 @@ use faer::linalg::solvers::DenseSolveCore;
 use faer::{Mat, Side};
 
 use super::{MixedFit, Variances};
+use crate::fixtures::mixed_model::MixedFixture;
 use crate::fixtures::{TestStudy, assert_close};
 use crate::model::sample::{Sample, TimePoint};
 use crate::regression::design::WeatherColumns;
 use crate::regression::gene::StandardisedGene;
 use crate::regression::least_squares::LeastSquaresProblem;
-use crate::regression::mixed::design::MixedDesign;
-use crate::fixtures::mixed_model::MixedFixture;
 use crate::regression::mixed::data::MixedData;
+use crate::regression::mixed::design::MixedDesign;
 
 #[test]
 fn the_scores_and_the_average_information_are_those_of_a_dense_covariance() {
