@@ -26,7 +26,7 @@
 #' * `by`: what the groups are.
 #'
 #' Scores are unweighted. They count the values that every recipe predicts, and whose weight is not
-#' 0. `c()` combines results for different genes.
+#' 0. `c()` combines results for different genes, though each call learns only from its own.
 #' @family validation
 #' @concept cross-validation
 #' @concept model comparison

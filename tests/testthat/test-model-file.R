@@ -67,7 +67,7 @@ test_that("a file that is newer, truncated or corrupt is rejected with the cause
   expect_file_error(
     read_edited('("dim".*"intercept"):[^,]*', "\\1:null"), 'Model 2 \\("dim"\\).*coefs'
   )
-  expect_file_error(read_edited('("aging".*period"):[^,]*', "\\1:-5"), "aging.*period")
+  expect_file_error(read_edited('(:"dim".*period"):[^,]*', "\\1:-5"), "dim.*period")
   expect_file_error(read_edited('"double"', '"\\\\u0000"'), "damaged")
   bytes <- read_bytes(write.models(models, path))
   writeBin(bytes[1:1000], path)

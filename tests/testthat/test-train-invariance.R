@@ -3,22 +3,20 @@ weights <- make_random_weights(test_data)
 unweighted_models <- train_test_data(test_data)
 weighted_models <- train_test_data(test_data, weight = weights)
 
-test_that("a model depends neither on the threads nor on the other genes", {
+test_that("a model depends neither on the threads, nor on the order or selection of genes", {
   withr::local_seed(6)
-  with_extra_genes <- test_data
   others <- matrix(rnorm(120 * 70), 120, dimnames = list(NULL, paste0("other", 1:70)))
-  with_extra_genes$expression <- cbind(others, test_data$expression)[, sample(74)]
+  test_data$expression <- cbind(others, test_data$expression)
+  permuted <- subset_test_genes(test_data, sample(74))
   extra_weights <- cbind(others^2, weights)
   extra_weights[, 1:30] <- 1
-  expect_same_models <- function(models, expected) {
-    expect_identical(drop_origin(models[names(expected)]), drop_origin(expected))
+  for (weight in list(NULL, extra_weights)) {
+    expected <- drop_origin(train_test_data(test_data, weight = weight, threads = 1))
+    models <- train_test_data(permuted, weight = weight, threads = 2)
+    expect_identical(drop_origin(models[names(expected)]), expected)
+    selected <- train_test_data(test_data, weight = weight, genes = "dim")
+    expect_identical(drop_origin(selected), expected["dim"])
   }
-  for (threads in 1:2) {
-    expect_same_models(train_test_data(with_extra_genes, threads = threads), unweighted_models)
-    among_others <- train_test_data(with_extra_genes, weight = extra_weights, threads = threads)
-    expect_same_models(among_others, weighted_models)
-  }
-  expect_same_models(train_test_data(subset_test_genes(test_data, "dim")), unweighted_models["dim"])
 })
 
 test_that("another gene's initial values do not decide which samples are included", {

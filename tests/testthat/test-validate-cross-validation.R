@@ -68,8 +68,10 @@ test_that("samples without weather are named once, by the user's rows", {
 })
 
 test_that("results for different genes combine into that of all", {
+  # `fit.lm` learns nothing from the other genes.
+  recipe <- make_small_recipe(fit = "fit.lm")
   validate_genes <- function(genes) {
-    call_with_data(subset_test_genes(test_data, genes), cross.validate, folds = 2)
+    call_with_data(subset_test_genes(test_data, genes), cross.validate, recipe = recipe, folds = 2)
   }
   expect_identical(c(validate_genes(1), validate_genes(2:3)), validate_genes(1:3))
   expect_error(c(validate_genes(1), validate_genes(1)), class = "FIT_gene_error")

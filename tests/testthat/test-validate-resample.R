@@ -70,7 +70,11 @@ test_that("a gene that fails is reported, and has NA frequencies", {
 
 test_that("other genes and other seeds combine", {
   resample_genes <- function(genes, seed) {
-    call_with_data(subset_test_genes(test_data, genes), resample.models, runs = 2, seed = seed)
+    # `fit.lm` learns nothing from the other genes.
+    call_with_data(
+      subset_test_genes(test_data, genes), resample.models,
+      recipe = make_small_recipe(fit = "fit.lm"), runs = 2, seed = seed
+    )
   }
   combined <- resample_genes(1:3, 1)
   expect_identical(c(resample_genes(1, 1), resample_genes(2:3, 1))[1:3], combined[1:3])

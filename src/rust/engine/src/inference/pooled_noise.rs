@@ -58,13 +58,8 @@ pub struct GeneNoise {
 }
 
 impl GeneNoise {
-    /// From the gene's null `fit` of `data`, and its Bayes factor. `None` if the fit is exact.
-    pub fn new(
-        gene: &StandardisedGene,
-        data: &MixedData,
-        fit: &MixedFit,
-        log_bayes_factor: f64,
-    ) -> Option<Self> {
+    /// A control gene, from its null `fit` of `data`. `None` if the fit is exact.
+    pub fn new(gene: &StandardisedGene, data: &MixedData, fit: &MixedFit) -> Option<Self> {
         let Residuals { mut errors, leverages, .. } = Residuals::new(data, fit);
         for ((error, weight), leverage) in errors.iter_mut().zip(&data.weights).zip(&leverages) {
             *error *= (weight / (1.0 - leverage).max(f64::EPSILON)).sqrt();
@@ -75,7 +70,7 @@ impl GeneNoise {
             errors: standardise(&errors),
             values: standardise(&gene.values),
             df: fit.factorisation.residual_df - leverages.iter().chain(&fit.effect_df).sum::<f64>(),
-            control_weight: (1.0 + log_bayes_factor.exp()).recip(),
+            control_weight: 1.0,
         })
     }
 }

@@ -110,12 +110,13 @@ fn estimate_pooled_noise(
         return progress.report_done().map(|()| PooledNoise::default());
     }
     let noise = progress.map_in_parallel(genes, |gene| {
-        let (data, fit) = null_model.fit_gene(design, gene)?;
-        let log_bayes_factor = match test.is_testable(gene) {
-            true => test.scan_alternatives(&data, &fit).evidence.compute_log_total(),
-            false => f64::NEG_INFINITY,
-        };
-        GeneNoise::new(gene, &data, &fit, log_bayes_factor)
+        let (mut data, fit) = null_model.fit_gene(design, gene)?;
+        let mut noise = GeneNoise::new(gene, &data, &fit)?;
+        if test.is_testable(gene) {
+            let statistic = test.compute_statistic(design, gene, &mut data, fit)?;
+            noise.control_weight = (1.0 + statistic.log_bayes_factor.exp()).recip();
+        }
+        Some(noise)
     })?;
     Ok(PooledNoise::estimate(design, &Vec::from_iter(noise.iter().flatten()), max_factor_count))
 }

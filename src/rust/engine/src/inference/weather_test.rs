@@ -216,7 +216,7 @@ impl WeatherTest {
     }
 
     /// `fit` is of `data`, which has no weather column.
-    pub fn scan_alternatives(&self, data: &MixedData, fit: &MixedFit) -> Scan {
+    fn scan_alternatives(&self, data: &MixedData, fit: &MixedFit) -> Scan {
         let mut correlations = compute_partial_correlations(&self.candidates.values, fit, None);
         for (_, values) in &self.modifiers {
             let modifier = ModifierProjections::new(data, fit, values);

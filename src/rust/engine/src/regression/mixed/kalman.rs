@@ -6,7 +6,7 @@ use crate::model::sample::TimePoint;
 use crate::numeric::block_matrix::BlockMatrix;
 use crate::numeric::simd::{Element, F32x16, SimdFloat, arch};
 use crate::settings::define_settings;
-use crate::time::COS_SIN_TABLE;
+use crate::time::{COS_SIN_TABLE, MINUTES_PER_DAY};
 
 define_settings! {
     /// Correlation times, in minutes. The short one is at least the spacing of the samples, that of
@@ -24,12 +24,15 @@ define_settings! {
 pub const RHYTHM_INDEX: usize = 3;
 /// The index of the drift among the components.
 pub const DRIFT_INDEX: usize = 4;
+/// The index of the effect of a calendar day.
+pub const DAY_INDEX: usize = 5;
 /// The variance components: an effect of each time point, a short and a long Ornstein-Uhlenbeck
-/// process, a daily cosine whose coefficients are such processes, and a third process of drift.
-pub const COMPONENT_COUNT: usize = 5;
-const STATE_COUNT: usize = 5;
+/// process, a daily cosine whose coefficients are such processes, a third process of drift, and an
+/// effect of each calendar day.
+pub const COMPONENT_COUNT: usize = 6;
+const STATE_COUNT: usize = 6;
 /// The component of each Markov state. The rhythm has a cosine and a sine state.
-const STATE_COMPONENTS: [usize; STATE_COUNT] = [1, 2, 3, 3, 4];
+const STATE_COMPONENTS: [usize; STATE_COUNT] = [1, 2, 3, 3, 4, 5];
 /// A smaller correlation counts as 0. Its square would lead to subnormal numbers, which are slow.
 const MIN_DECAY: f64 = 1e-9;
 
@@ -40,7 +43,7 @@ type State<F> = [F; STATE_COUNT];
 /// Evaluates `$value` for each index of a state, without a closure that may not be inlined.
 macro_rules! map_states {
     ($index:ident => $value:expr) => {
-        map_states!($index => $value; 0 1 2 3 4)
+        map_states!($index => $value; 0 1 2 3 4 5)
     };
     ($index:ident => $value:expr; $($literal:literal)*) => {
         [$({
@@ -111,9 +114,13 @@ impl TimeProcess {
         let gaps: Vec<_> = gaps.chain([f64::INFINITY]).collect();
         let [short, long, drift] = choose_correlation_minutes(&gaps);
         let rhythm = SETTINGS.rhythm_minutes;
-        let to_decays =
-            |gap: &f64| [short, long, rhythm, rhythm, drift].map(|time| (-gap / time).exp());
-        let decays = gaps.iter().map(to_decays);
+        let to_decays = |(gap, point): (&f64, &TimePoint)| {
+            let is_same_day = point.minute_of_day as f64 + gap < MINUTES_PER_DAY as f64;
+            let [short, long, rhythm, drift] =
+                [short, long, rhythm, drift].map(|time| (-gap / time).exp());
+            [short, long, rhythm, rhythm, drift, f64::from(is_same_day)]
+        };
+        let decays = gaps.iter().zip(time_points).map(to_decays);
         let to_step = |(decays, point): (State<f64>, &TimePoint)| FilterStep {
             cos_sin: COS_SIN_TABLE[point.minute_of_day],
             decays: decays.map(|decay| if decay < MIN_DECAY { 0.0 } else { decay }),
@@ -122,6 +129,11 @@ impl TimeProcess {
             scale: 0.0,
         };
         Self { steps: decays.zip(time_points).map(to_step).collect() }
+    }
+
+    /// Whether some calendar day has several time points.
+    pub fn has_shared_days(&self) -> bool {
+        self.steps.iter().any(|&FilterStep { decays: [.., day], .. }| day > 0.0)
     }
 
     /// `precisions` are the time points' sums of weights, and `sds` the relative standard deviations
@@ -150,8 +162,8 @@ fn choose_correlation_minutes(gaps: &[f64]) -> [f64; 3] {
 
 /// The sum of the `states`, each times its coefficient in the expression.
 #[inline(always)]
-fn observe<V: SimdFloat>([short, long, a, b, drift]: State<V>, [cos, sin]: [V; 2]) -> V {
-    a.mul_add(cos, short + long) + b.mul_add(sin, drift)
+fn observe<V: SimdFloat>([short, long, a, b, drift, day]: State<V>, [cos, sin]: [V; 2]) -> V {
+    a.mul_add(cos, short + long) + b.mul_add(sin, drift + day)
 }
 
 #[inline(always)]
@@ -179,7 +191,7 @@ fn run_filter_with<S: Simd, F: Element>(
             variances[component] * (F::one() + difference_step);
         *vector = F::load(simd, &stored);
     }
-    let [point_variance, short, long, rhythm, drift] = lane_variances;
+    let [point_variance, short, long, rhythm, drift, day] = lane_variances;
     let is_correlated = STATE_COMPONENTS.iter().any(|&component| variances[component] > F::zero());
     let mut steps: Vec<_> = process.steps.iter().map(FilterStep::cast::<F>).collect();
     let (mut determinants, mut differences) = (vec![F::one(); steps.len()], zero);
@@ -194,7 +206,7 @@ fn run_filter_with<S: Simd, F: Element>(
         let (mut variance, mut cross) = (point_variance, [zero; STATE_COUNT]);
         if is_correlated {
             let cos_sin = [step.cos_sin[0].splat(simd), step.cos_sin[1].splat(simd)];
-            let prior_cross = [short, long, rhythm * cos_sin[0], rhythm * cos_sin[1], drift];
+            let prior_cross = [short, long, rhythm * cos_sin[0], rhythm * cos_sin[1], drift, day];
             cross = map_states!(i => {
                 prior_cross[i] - observe(map_states!(j => explained[i.max(j)][i.min(j)]), cos_sin)
             });
@@ -295,7 +307,7 @@ fn multiply_covariances_with<S: Simd>(
     x: &[f32],
 ) -> BlockMatrix<f32> {
     let get_loadings = |&FilterStep { cos_sin: [cos, sin], sd, .. }: &FilterStep<f32>| {
-        [sd, sd, sd * cos, sd * sin, sd]
+        [sd, sd, sd * cos, sd * sin, sd, sd]
     };
     let (mut earlier, mut later) = ([0.0; STATE_COUNT], [0.0; STATE_COUNT]);
     let mut products = BlockMatrix::<f32>::zeros(COMPONENT_COUNT, x.len());
@@ -308,9 +320,10 @@ fn multiply_covariances_with<S: Simd>(
     for ((step, &x), column) in steps.iter().zip(x).zip(columns).rev() {
         let loadings = get_loadings(step);
         later = map_states!(i => later[i] * step.decays[i] + loadings[i] * x);
-        let [short, long, a, b, drift] = map_states!(i => loadings[i] * (column.0[i] + later[i]));
+        let [short, long, a, b, drift, day] =
+            map_states!(i => loadings[i] * (column.0[i] + later[i]));
         for (component, sum) in
-            [step.sd * step.sd * x, short, long, a + b, drift].into_iter().enumerate()
+            [step.sd * step.sd * x, short, long, a + b, drift, day].into_iter().enumerate()
         {
             column.0[component] = variances[component] as f32 * sum;
         }
@@ -377,24 +390,24 @@ fn whiten_rows_transposed_with<S: Simd>(
         let (mut states, mut squares) = ([zero; STATE_COUNT], zero);
         let mut cross_products = [zero; COMPONENT_COUNT];
         for (column, step) in block.iter_mut().zip(&filter.steps).rev() {
-            let [a, b, c, d, e] = map_states!(i => (-step.gains[i]).splat(simd));
-            let [short, long, first, second, drift] = states;
+            let [a, b, c, d, e, f] = map_states!(i => (-step.gains[i]).splat(simd));
+            let [short, long, first, second, drift, day] = states;
             let scaled = F32x16::load(simd, column) * step.scale.splat(simd);
-            let result = long.mul_add(b, short.mul_add(a, scaled))
+            let result = long.mul_add(b, short.mul_add(a, day.mul_add(f, scaled)))
                 + second.mul_add(d, first.mul_add(c, drift * e));
             *column = result.store();
             let result = result * step.sd.splat(simd);
 
-            let [short, long, first, second, drift] =
+            let [short, long, first, second, drift, day] =
                 map_states!(i => states[i] * step.decays[i].splat(simd));
             let [cos, sin] = [step.cos_sin[0].splat(simd), step.cos_sin[1].splat(simd)];
-            let later_sums = [short, long, first.mul_add(cos, second * sin), drift];
+            let later_sums = [short, long, first.mul_add(cos, second * sin), drift, day];
             for (product, sum) in cross_products[1..].iter_mut().zip(later_sums) {
                 *product = result.mul_add(sum, *product);
             }
             squares = result.mul_add(result, squares);
             let (first, second) = (result.mul_add(cos, first), result.mul_add(sin, second));
-            states = [short + result, long + result, first, second, drift + result];
+            states = [short + result, long + result, first, second, drift + result, day + result];
         }
         for (form, product) in forms.iter_mut().zip(cross_products) {
             *form = (squares + product + product).store();

@@ -4,7 +4,7 @@
 //! y = X b + sum_j Z_j u_j + p + e,    Cov(y) = s^2 V,    V = sum_j v_j Z_j Z_j' + K + W^-1
 //!
 //! K(t, t') = a_0 [t = t'] + a_1 exp(-h / T_1) + a_2 exp(-h / T_2) + a_4 exp(-h / T_4)
-//!            + a_3 exp(-h / T_3) cos(2 pi h / 1 day),    h = |t - t'| within a site
+//!            + a_3 exp(-h / T_3) cos(2 pi h / 1 day) + a_5 [same date],    h = |t - t'| within a site
 //! ```
 //!
 //! * `X` has the fixed effects: the design columns, and any responses times their modifiers.

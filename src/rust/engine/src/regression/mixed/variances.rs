@@ -1,7 +1,7 @@
 //! The variances of the mixed model.
 
 use super::design::{MixedDesign, RandomEffect};
-use super::kalman::{DRIFT_INDEX, ProcessVariances};
+use super::kalman::{DAY_INDEX, DRIFT_INDEX, ProcessVariances};
 use super::prior::VariancePrior;
 use crate::settings::define_settings;
 
@@ -37,6 +37,7 @@ impl Variances {
         let mut process = process.map(|prior| prior.initial_variance);
         // Without replicates, the effect of a time point cannot be told from the error.
         process[0] *= f64::from(design.time_points.len() < design.rows.ncols());
+        process[DAY_INDEX] *= f64::from(design.process.has_shared_days());
         Self { process, effects: design.effects.iter().zip(effects).map(initialise).collect() }
     }
 

@@ -15,7 +15,9 @@ fn the_deviance_is_that_of_a_dense_covariance() {
         let df = (fixture.gene.sample_count - covariates.len()) as f64;
         let log_weights: f64 = fixture.list_observed().iter().map(|&i| data.weights[i].ln()).sum();
         let mut variances = fixture.make_variances();
-        for process in [variances.process, [0.4, 0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 2.0, 0.0]] {
+        for process in
+            [variances.process, [0.4, 0.0, 0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 2.0, 0.0, 0.0]]
+        {
             variances.process = process;
             let dense = fixture.fit_densely(&variances, &covariates);
             let expected = df * dense.rss.ln() + dense.log_determinant + log_weights;

@@ -91,9 +91,11 @@ fn the_estimates_without_a_prior_are_those_of_nlme() {
     let no_weather = WeatherColumns::default();
     let problem = LeastSquaresProblem::new(&context.design, &gene, &no_weather);
     let data = MixedData::new(&design, &problem, gene.weights.clone());
-    let start =
-        Variances { process: [0.1, 0.1, 0.0, 0.1, 0.0], effects: vec![0.0; design.effects.len()] };
-    let [point, short, _, rhythm, _] =
+    let start = Variances {
+        process: [0.1, 0.1, 0.0, 0.1, 0.0, 0.0],
+        effects: vec![0.0; design.effects.len()],
+    };
+    let [point, short, _, rhythm, ..] =
         MixedFit::estimate(&data, start, 1e-4).unwrap().variances.process;
     for (actual, expected) in [point, short, rhythm].iter().zip(expected) {
         assert_close(actual / expected, 1.0, 0.03);
