@@ -1,9 +1,9 @@
 //! The noise that genes share: latent factors, such as a leaf's stage, and each library's quality.
 //!
-//! The loadings are principal components of the genes' errors, which exclude all that varies
-//! smoothly in time, the weather included. A sample's scores are its regression on those loadings
-//! over the genes that show no response. With the others, a response that is aligned with the
-//! loadings would enter the scores, and through them every gene.
+//! The loadings are principal components of the genes' errors: the differences between replicates,
+//! or without those, all that is not smooth in time. A sample's scores are its regression on those
+//! loadings over the genes that show no response. With the others, a response that is aligned with
+//! the loadings would enter the scores, and through them every gene.
 
 use faer::linalg::solvers::Solve;
 use faer::{Col, Mat, MatRef, Side};
@@ -31,6 +31,8 @@ define_settings! {
         min_eigenvalue_ratio: f64 = 1.2,
         /// Steps of subspace iteration, on twice as many vectors as factors.
         iteration_count: usize = 4,
+        /// Steps for the proportion of controls, within which it settles.
+        em_iteration_count: usize = 30,
     }
 }
 
@@ -53,14 +55,23 @@ pub struct GeneNoise {
     pub values: Vec<f64>,
     /// The degrees of freedom of the errors.
     pub df: f64,
-    /// The probability that the gene has no response.
-    pub control_weight: f64,
+    /// The evidence for a response.
+    pub bayes_factor: f64,
 }
 
 impl GeneNoise {
-    /// A control gene, from its null `fit` of `data`. `None` if the fit is exact.
+    /// A gene without evidence for a response, from its null `fit` of `data`. `None` if the fit is exact.
     pub fn new(gene: &StandardisedGene, data: &MixedData, fit: &MixedFit) -> Option<Self> {
-        let Residuals { mut errors, leverages, .. } = Residuals::new(data, fit);
+        let Residuals { mut errors, mut leverages, .. } = Residuals::new(data, fit);
+        for (range, precision) in data.design.time_point_ranges.iter().zip(data.precisions()) {
+            let observed = || range.clone().filter(|&i| data.weights[i] > 0.0);
+            if observed().count() > 1 {
+                let mean = observed().map(|i| data.weights[i] * errors[i]).sum::<f64>() / precision;
+                for i in observed() {
+                    (errors[i], leverages[i]) = (errors[i] - mean, data.weights[i] / precision);
+                }
+            }
+        }
         for ((error, weight), leverage) in errors.iter_mut().zip(&data.weights).zip(&leverages) {
             *error *= (weight / (1.0 - leverage).max(f64::EPSILON)).sqrt();
         }
@@ -70,7 +81,7 @@ impl GeneNoise {
             errors: standardise(&errors),
             values: standardise(&gene.values),
             df: fit.factorisation.residual_df - leverages.iter().chain(&fit.effect_df).sum::<f64>(),
-            control_weight: 1.0,
+            bayes_factor: 0.0,
         })
     }
 }
@@ -83,7 +94,7 @@ impl PooledNoise {
             Mat::from_fn(design.samples.len(), genes.len(), |i, gene| get_values(genes[gene])[i])
         };
         let df = genes.iter().map(|gene| gene.df).sum::<f64>() / genes.len() as f64;
-        let control_weights = Col::from_iter(genes.iter().map(|gene| gene.control_weight));
+        let control_weights = estimate_control_weights(genes);
         let supported_count =
             control_weights.sum().min(df) as usize / SETTINGS.min_count_per_factor;
         let max_count = max_factor_count.min(SETTINGS.max_factor_count).min(supported_count);
@@ -105,6 +116,17 @@ impl PooledNoise {
             variance_priors: Vec::new(),
         }
     }
+}
+
+/// Each gene's posterior probability of no response. The prior odds of a response are estimated by the
+/// EM algorithm, but are at least 1. So there are no controls where all genes respond weakly.
+fn estimate_control_weights(genes: &[&GeneNoise]) -> Col<f64> {
+    let compute_weights =
+        |odds: f64| Col::from_iter(genes.iter().map(|g| (1.0 + odds * g.bayes_factor).recip()));
+    (0..SETTINGS.em_iteration_count).fold(compute_weights(1.0), |weights, _| {
+        let control_count = weights.sum();
+        compute_weights(((genes.len() as f64 - control_count) / (control_count + 1.0)).max(1.0))
+    })
 }
 
 /// Genes x factors: the principal directions of `errors`, which is samples x genes with a rank of

@@ -114,7 +114,7 @@ fn estimate_pooled_noise(
         let mut noise = GeneNoise::new(gene, &data, &fit)?;
         if test.is_testable(gene) {
             let statistic = test.compute_statistic(design, gene, &mut data, fit)?;
-            noise.control_weight = (1.0 + statistic.log_bayes_factor.exp()).recip();
+            noise.bayes_factor = statistic.log_bayes_factor.exp();
         }
         Some(noise)
     })?;

@@ -2,21 +2,21 @@ use super::{GeneNoise, PooledNoise};
 use crate::fixtures::{TestStudy, assert_close, draw_normals, make_rng};
 use crate::numeric::vector::{dot, sum_of_squares};
 
-/// The estimate from `gene_count` genes, and the true factor, whose loadings have `loading_sd`. The
-/// first sample has three times the others' error.
-fn estimate_noise(gene_count: usize, loading_sd: f64) -> (PooledNoise, Vec<f64>) {
+/// The estimate from `gene_count` genes, and the true factor. The first
+/// sample has three times the others' error.
+fn estimate_noise(gene_count: usize, bayes_factor: f64) -> (PooledNoise, Vec<f64>) {
     let (context, rng) = (TestStudy::new(1).to_search_context(), &mut make_rng(1));
     let sample_count = context.design().samples.len();
     let factor = draw_normals(rng, sample_count);
     let simulate_gene = |_| {
-        let loading = loading_sd * draw_normals(rng, 1)[0];
+        let loading = 0.7 * draw_normals(rng, 1)[0];
         let mut errors = draw_normals(rng, sample_count);
         errors[0] *= 3.0;
         errors
             .iter_mut()
             .zip(&factor)
             .for_each(|(e, x)| *e = (*e + loading * x) / loading.hypot(1.0));
-        GeneNoise { values: errors.clone(), errors, df: sample_count as f64, control_weight: 0.5 }
+        GeneNoise { values: errors.clone(), errors, df: sample_count as f64, bayes_factor }
     };
     let genes: Vec<_> = (0..gene_count).map(simulate_gene).collect();
     (PooledNoise::estimate(context.design(), &Vec::from_iter(&genes), 10), factor)
@@ -33,6 +33,7 @@ fn a_shared_factor_and_a_noisy_sample_are_found() {
 }
 
 #[test]
-fn few_genes_share_nothing() {
+fn few_genes_or_only_responders_give_no_factor() {
+    assert_eq!(estimate_noise(400, 3.0).0, PooledNoise::default());
     assert_eq!(estimate_noise(10, 0.7).0, PooledNoise::default());
 }
