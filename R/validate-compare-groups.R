@@ -12,14 +12,16 @@
 #'
 #' If the groups together respond to the weather, the sizes of that response are compared. Otherwise
 #' every candidate response is tried, which finds responses of opposite sign, and the p-value allows
-#' for that search. The other terms are tested given the estimated response, so where the groups'
-#' responses differ greatly, their p-values are somewhat too low.
+#' for that search. The tests of the other terms allow for the uncertainty of the response's shape.
 #'
 #' The tests are F tests in the mixed model of `vignette("model")`, extended by each group's own
-#' noise from day to day and from one time point to the next. So groups may be sampled together or,
-#' with less power, on different days. Another `type`, and the recipe's `covariates`, are adjusted
-#' for. The tests are about these plots and plants: a lasting difference between two plots counts as
-#' a difference between their groups.
+#' error variance, and its own noise from day to day and from one time point to the next. So groups
+#' may be unequal, and sampled together or, with less power, on different days. Another `type`, and
+#' the recipe's `covariates`, are adjusted for, even if they correlate with the groups.
+#'
+#' If plants or plots are measured repeatedly, name their column among the `covariates`. A covariate
+#' whose every level has one group is the unit of replication for the means. Without it, a lasting
+#' difference between two plots counts as a difference between their groups.
 #'
 #' @inheritParams train
 #' @param by The name of a column of the sample table, with 2 to 12 levels.
@@ -71,8 +73,8 @@ compare.groups <- function(expression, attribute, weather, by, recipe = NULL, we
   })[[1]]
   rownames(values) <- make_comparison_names(prepared)
   table <- tabulate_comparisons(values, prepared)
-  for (name in find_nested_covariates(data, groups)) {
-    inform("covariate", "Each {format_values(name)} has only one {format_values(by)}, so the
+  for (name in find_unreplicated_covariates(data, groups)) {
+    inform("covariate", "Each {format_values(by)} has only one {format_values(name)}, so the
                          groups' means cannot be compared.")
     table[table$term == "mean", c("p.value", "fdr")] <- NA
   }
@@ -109,9 +111,11 @@ check_group_count <- function(groups, by) {
 # Whether each value of `x` occurs with only one value of `y`.
 is_nested_in <- function(x, y) length(group_rows(list(x, y))) == length(unique(x))
 
-find_nested_covariates <- function(data, groups) {
+# The covariates whose levels are the groups themselves, which leaves no replicate of a mean.
+find_unreplicated_covariates <- function(data, groups) {
   columns <- Filter(is.factor, read_covariates(data$attribute$data, data$recipe$covariates))
-  names(Filter(function(column) is_nested_in(column, groups), columns))
+  is_same <- function(column) is_nested_in(column, groups) && is_nested_in(groups, column)
+  names(Filter(is_same, columns))
 }
 
 # The engine compares genotypes, so `groups` take their place. If the real genotypes cross the

@@ -79,14 +79,16 @@ sample table, each given the other three.
 
 If the groups together respond to the weather, the sizes of that response are compared. Otherwise
 every candidate response is tried, which finds responses of opposite sign, and the p-value allows
-for that search. The other terms are tested given the estimated response, so where the groups'
-responses differ greatly, their p-values are somewhat too low.
+for that search. The tests of the other terms allow for the uncertainty of the response's shape.
 
 The tests are F tests in the mixed model of \code{vignette("model")}, extended by each group's own
-noise from day to day and from one time point to the next. So groups may be sampled together or,
-with less power, on different days. Another \code{type}, and the recipe's \code{covariates}, are adjusted
-for. The tests are about these plots and plants: a lasting difference between two plots counts as
-a difference between their groups.
+error variance, and its own noise from day to day and from one time point to the next. So groups
+may be unequal, and sampled together or, with less power, on different days. Another \code{type}, and
+the recipe's \code{covariates}, are adjusted for, even if they correlate with the groups.
+
+If plants or plots are measured repeatedly, name their column among the \code{covariates}. A covariate
+whose every level has one group is the unit of replication for the means. Without it, a lasting
+difference between two plots counts as a difference between their groups.
 }
 \examples{
 field <- example.data()

@@ -67,8 +67,38 @@ test_that("a genotype that is unevenly spread over the groups is adjusted for", 
   expect_gt(min(compare_on_design(genes, recipe, data = design)$p.value), 0.002)
 })
 
+test_that("the level holds for a small group with more noise", {
+  withr::local_seed(6)
+  design$attribute$field <- runif(nrow(samples)) < 0.15
+  noise <- 1.5 * design$attribute$field * matrix(rnorm(nrow(samples) * 150), ncol = 150)
+  result <- compare_on_design(simulate_genes(noise, 150), recipe, by = "field", data = design)
+  expect_lt(max(get_rates(result, 0.05)), 0.1)
+})
+
+test_that("plants that are measured repeatedly are the units of replication", {
+  withr::local_seed(7)
+  plants <- as.integer(interaction(samples$group, samples$plant, samples$round %% 2))
+  design$attribute[c("unit", "age")] <- list(paste0("plant", plants), 30 + samples$round)
+  differences <- outer(is_drought, rep(c(0, 2), c(140, 20)))
+  signal <- matrix(rnorm(8 * 160, sd = 0.4), 8)[plants, ] + differences
+  by_plant <- make.recipe("temperature", covariates = "unit")
+  result <- compare_on_design(simulate_genes(signal, 160), by_plant, data = design)
+  p_values <- result$p.value[result$term == "mean"]
+  expect_lt(mean(p_values[1:140] <= 0.05), 0.1)
+  expect_gt(mean(p_values[1:140] <= 0.5), 0.35)
+  expect_gt(mean(p_values[-(1:140)] <= 0.05), 0.85)
+})
+
+test_that("a response that differs by genotype is no difference between correlated groups", {
+  withr::local_seed(8)
+  design$attribute$type <- as.integer(xor(is_drought, runif(nrow(samples)) < 0.15))
+  signal <- design$attribute$type * (design$heat + cospi(samples$hour / 6))
+  result <- compare_on_design(simulate_genes(signal, 40), recipe, data = design)
+  expect_lt(max(get_rates(result, 0.05)), 0.16)
+})
+
 test_that("what cannot be estimated is NA", {
-  design$attribute[c("age", "tray")] <- list(50, paste(samples$group, samples$plant))
+  design$attribute[c("age", "tray")] <- list(50, paste("tray", samples$group))
   genes <- cbind(expression[, 1, drop = FALSE], flat = 1)
   by_tray <- make.recipe("temperature", covariates = "tray")
   result <- compare_on_design(genes, by_tray, data = design)

@@ -2,24 +2,26 @@
 //!
 //! If the groups together have a response, its coefficients are compared. Otherwise they may have
 //! responses that cancel, so the difference is tested for every candidate response.
+//!
+//! The other terms are tested beside the derivatives of the response by its parameters, as in
+//! nonlinear least squares, since an error in its shape would pass for a difference in the clock.
 
 use super::bayes_factor::Evidence;
 use super::group_contrasts::{GroupFit, WaldTest};
 use super::weather_test::WeatherTest;
-use crate::model::response::ResponseParams;
+use crate::model::response::{Parameter, ResponseParams};
 use crate::numeric::block_matrix::BlockMatrix;
 use crate::numeric::gram::Gram;
 use crate::numeric::order_statistics::argmax;
-use crate::numeric::vector::multiply_elements;
+use crate::numeric::vector::{add_scaled, dot, multiply_elements};
 use crate::regression::design::WeatherColumns;
 use crate::regression::gene::StandardisedGene;
 use crate::regression::least_squares::LeastSquaresProblem;
 use crate::regression::mixed::data::MixedData;
-use crate::regression::mixed::group_design::{GroupDesign, compute_proportion};
+use crate::regression::mixed::group_design::GroupDesign;
 use crate::regression::mixed::products::{ModifierProjections, compute_partial_correlations};
 use crate::regression::mixed::reml::{self, MixedFit};
 use crate::regression::mixed::variances::Variances;
-use crate::regression::modifier::Modifier;
 use crate::search::context::{SearchContext, Workspace};
 use crate::search::generalised;
 use crate::search::local_search::{self, LocalSearch};
@@ -29,6 +31,9 @@ define_settings! {
     struct ComparisonSettings {
         /// For the response in which the groups differ. Nelder-Mead starts near its optimum.
         max_evaluations: usize = 300,
+        /// The half-widths of the central differences of a response, about one standard error of
+        /// each [`Parameter`]. That of the period is relative.
+        difference_steps: [f64; Parameter::COUNT] = [0.3, 1.0, 0.3, 60.0, 1.0, 0.2],
     }
 }
 
@@ -78,8 +83,10 @@ impl GroupTest<'_> {
         let problem = LeastSquaresProblem::new(self.context.design(), gene, &no_weather);
         let mut data = MixedData::new(&self.design.mixed, &problem, weights.to_vec());
         let columns = response.map(|r| self.build_standardised_columns(&r, 2, workspace));
-        let fit = self.fit_groups(&mut data, gene, &columns.unwrap_or_default(), None)?;
-        let mut comparison = self.summarise_fit(gene, &fit, response);
+        let columns = columns.unwrap_or_default();
+        let fit = self.fit_groups(&mut data, gene, &columns, None)?;
+        let mut comparison =
+            self.summarise_fit(&mut data, gene, &fit, response, &columns, workspace)?;
         let candidates = &self.weather_test.candidates;
         if response.is_some() || candidates.members.is_empty() {
             return Some(comparison);
@@ -111,7 +118,7 @@ impl GroupTest<'_> {
             let refit = self.fit_groups(&mut data, gene, &columns, Some(&variances))?;
             let dispersion = refit.cell_dispersion;
             variances = refit.fit.variances;
-            self.set_fixed_effects(&mut data, gene, &no_weather)?;
+            self.set_fixed_effects(&mut data, gene, &no_weather, &[])?;
             let null = MixedFit::new(&data, variances.clone())?;
             let penalty = (null.objective - null_objective).max(0.0) / 2.0;
             log_bayes_factor = log_bayes_factor.max(scan(&data, &null, dispersion).0 - penalty);
@@ -124,20 +131,15 @@ impl GroupTest<'_> {
             let response = self.optimise_response(&null, &modifier, candidate, workspace);
             let columns = self.build_standardised_columns(&response, 1, workspace);
             let fit = self.fit_groups(&mut data, gene, &columns, Some(&variances))?;
-            comparison = self.summarise_fit(gene, &fit, Some(response));
+            comparison =
+                self.summarise_fit(&mut data, gene, &fit, Some(response), &columns, workspace)?;
         }
         Some(GroupComparison { scan_p_value: Some(p_value), ..comparison })
     }
 
     /// The modifier that contrasts `group` with the other groups.
     fn project_group(&self, data: &MixedData, fit: &MixedFit, group: usize) -> ModifierProjections {
-        let proportion = compute_proportion(&self.design.group_indices, group);
-        let indicators = Modifier::Genotype(group).evaluate(self.context.design());
-        ModifierProjections::new(
-            data,
-            fit,
-            &Vec::from_iter(indicators.iter().map(|x| x - proportion)),
-        )
+        ModifierProjections::new(data, fit, &self.design.residual_indicators[group])
     }
 
     /// The response near `start` whose product with `modifier` adds most to the fit `null`.
@@ -193,32 +195,35 @@ impl GroupTest<'_> {
         weather_columns: &WeatherColumns,
         start: Option<&Variances>,
     ) -> Option<GroupFit<'d>> {
-        self.set_fixed_effects(data, gene, weather_columns)?;
+        self.set_fixed_effects(data, gene, weather_columns, &[])?;
         let variances = start.cloned().unwrap_or_else(|| Variances::new(&self.design.mixed));
         let fit = MixedFit::estimate(data, variances, reml::SETTINGS.fine_tolerance)?;
         Some(GroupFit::new(self.design, data, fit))
     }
 
-    /// Gives `data` the weather columns, and those differences between the groups that the gene's
-    /// samples can estimate. `None` if they leave under two degrees of freedom.
+    /// Gives `data` the weather columns, and those differences between the groups and `derivatives`
+    /// that the gene's samples can estimate.
+    /// `None` if they leave under two degrees of freedom.
     fn set_fixed_effects(
         &self,
         data: &mut MixedData,
         gene: &StandardisedGene,
         weather_columns: &WeatherColumns,
+        derivatives: &[Vec<f64>],
     ) -> Option<()> {
         let design = self.design;
         let problem = LeastSquaresProblem::new(self.context.design(), gene, weather_columns);
         data.set_columns(&problem, &problem.full_model.columns);
         let interactions: Vec<_> = (problem.response_values().into_iter())
             .flat_map(|values| {
-                design.contrasts.iter().map(|contrast| multiply_elements(contrast, values))
+                let contrasts = design.contrasts.iter().chain(&design.predicted_contrasts);
+                contrasts.map(|contrast| multiply_elements(contrast, values))
             })
             .collect();
         let mut columns = problem.columns[..problem.outcome_index()].to_vec();
         let first_adjustment = columns.len();
         columns.extend(design.fixed_columns.iter().map(|(_, values)| values.as_slice()));
-        columns.extend(interactions.iter().map(Vec::as_slice));
+        columns.extend(interactions.iter().chain(derivatives).map(Vec::as_slice));
         let estimable = Gram::from_columns(&columns, &gene.weights).cholesky(0..columns.len());
         if estimable.columns.len() + 2 > gene.sample_count {
             return None;
@@ -226,7 +231,7 @@ impl GroupTest<'_> {
         data.adjustment_rows.clear();
         for &column in estimable.columns.iter().filter(|&&column| column >= first_adjustment) {
             let row = design.mixed.adjustment_rows.start + column - first_adjustment;
-            if design.response_rows.contains(&row) {
+            if row >= design.response_rows.start {
                 data.add_adjustment(row, columns[column]);
             } else {
                 data.adjustment_rows.push(row);
@@ -235,12 +240,47 @@ impl GroupTest<'_> {
         Some(())
     }
 
+    /// The change in the weather term with each parameter of `response`, beyond a change of scale.
+    /// `values` is the standardised response, and `slopes` its coefficient at each sample.
+    fn differentiate_term(
+        &self,
+        response: &ResponseParams,
+        values: &[f64],
+        slopes: &[f64],
+        workspace: &mut Workspace,
+    ) -> Vec<Vec<f64>> {
+        let differentiate = |parameter: Parameter| {
+            let [mut change, lower] = [1.0, -1.0].map(|direction| {
+                let mut params = response.to_array();
+                let unit = if parameter == Parameter::Period { response.period } else { 1.0 };
+                params[parameter.index()] +=
+                    direction * unit * SETTINGS.difference_steps[parameter.index()];
+                let moved =
+                    ResponseParams::from_array(response.factor, response.stimulus.sign, params);
+                let moved = self.context.bounds.clamp(moved);
+                self.context.regression.compute_response_values(&moved, &mut workspace.evaluator)
+            });
+            add_scaled(&mut change, 1.0, &lower, -1.0);
+            let count = values.len() as f64;
+            let (mean, slope) = (change.iter().sum::<f64>() / count, dot(&change, values) / count);
+            let terms = change.iter().zip(values).zip(slopes);
+            let term: Vec<_> = terms.map(|((x, r), b)| (x - mean - slope * r) * b).collect();
+            let sd = (dot(&term, &term) / count).sqrt();
+            (sd > f64::EPSILON.sqrt()).then(|| term.iter().map(|x| x / sd).collect())
+        };
+        Parameter::ALL.into_iter().filter_map(differentiate).collect()
+    }
+
+    /// `fit` is of `data`, with the `columns` of any `response`. With one, `data` gains fixed effects.
     fn summarise_fit(
         &self,
+        data: &mut MixedData,
         gene: &StandardisedGene,
         fit: &GroupFit,
         response: Option<ResponseParams>,
-    ) -> GroupComparison {
+        columns: &WeatherColumns,
+        workspace: &mut Workspace,
+    ) -> Option<GroupComparison> {
         let GroupDesign { mean_rows, age_rows, clock_rows, response_rows, .. } = self.design;
         let coefficients = -fit.fit.compute_residual_coefficients(&self.design.mixed);
         let baseline = self.design.compute_baseline(&coefficients);
@@ -265,12 +305,23 @@ impl GroupTest<'_> {
                 response_effect: add_difference(shared_effect, response_rows.start),
             }
         };
-        GroupComparison {
-            tests: [mean_rows, age_rows, clock_rows, response_rows]
-                .map(|rows| fit.test_rows(rows.clone())),
-            scan_p_value: None,
-            response,
-            groups: (0..=contrast_count).map(estimate_group).collect(),
+        let groups: Vec<_> = (0..=contrast_count).map(estimate_group).collect();
+        let weather_test = fit.test_rows(data, response_rows.clone());
+        let mut linearised = None;
+        if let Some((response, values)) = response.zip(columns.iter().next()) {
+            let get_slope = |&group: &usize| groups[group].response_effect / gene.scale;
+            let slopes: Vec<_> = self.design.group_indices.iter().map(get_slope).collect();
+            let derivatives = self.differentiate_term(&response, values, &slopes, workspace);
+            // Too few samples for the derivatives leave `data` as it was.
+            if self.set_fixed_effects(data, gene, columns, &derivatives).is_some() {
+                let refit = MixedFit::new(data, fit.fit.variances.clone())?;
+                linearised = Some(GroupFit::new(self.design, data, refit));
+            }
         }
+        let fit = linearised.as_ref().unwrap_or(fit);
+        let [mean, age, clock] =
+            [mean_rows, age_rows, clock_rows].map(|rows| fit.test_rows(data, rows.clone()));
+        let tests = [mean, age, clock, weather_test];
+        Some(GroupComparison { tests, scan_p_value: None, response, groups })
     }
 }

@@ -2,17 +2,19 @@
 //!
 //! Each group has its own mean, age trend, daily rhythm and response, as fixed effects. The groups'
 //! finer differences in shape are random effects, so that no tested term imitates them, and so is
-//! each group's own noise between days.
+//! each group's own noise between days. A categorical covariate that is nested in the groups, such
+//! as the plant or the plot, is a random effect too: its levels are the units of replication.
 
 use std::ops::Range;
 
 use faer::linalg::solvers::Solve;
-use faer::{Col, Mat, Side};
+use faer::{Col, ColRef, Mat, Side};
 
 use super::design::{
     self, MixedDesign, RandomEffect, build_effects, build_orthonormal_basis, reduce_effect,
 };
 use super::noise_effects::build_day_contrasts;
+use crate::model::response::Parameter;
 use crate::model::shape::{Shape, ShapeBasis};
 use crate::model::term::{Term, evaluate_harmonic};
 use crate::numeric::vector::{multiply_elements, sum_of_squares};
@@ -48,10 +50,16 @@ pub struct GroupDesign {
     pub mean_rows: Range<usize>,
     pub age_rows: Range<usize>,
     pub clock_rows: Range<usize>,
-    /// The rows that a gene fills with each contrast times its response.
+    /// The rows that a gene fills with each contrast times its response. The later rows take each
+    /// predicted contrast times the response, and then the derivatives of the response.
     pub response_rows: Range<usize>,
-    /// The index among the effects of the groups' noise between days.
-    pub day_effect_index: usize,
+    /// The part of each contrast that the other covariates predict, unless it is 0. Its products
+    /// with the tested curves are fixed effects, so groups are compared at equal covariates.
+    pub predicted_contrasts: Vec<Vec<f64>>,
+    /// For each group, its indicator less what the other covariates predict of that.
+    pub residual_indicators: Vec<Vec<f64>>,
+    /// The indices among the effects of the groups' noise between days and between units.
+    pub noise_effect_indices: Vec<usize>,
     /// The coefficients of the intercept, age, cosine and sine that describe each row of the terms
     /// and shapes that the groups share.
     baseline_projection: Mat<f64>,
@@ -72,10 +80,17 @@ impl GroupDesign {
         let tested_count = SETTINGS.tested_harmonic_count;
         let harmonics = evaluate_harmonics(design, SETTINGS.last_harmonic);
         let mut fixed = harmonics[2..2 * tested_count].to_vec();
+        let (unit_factors, covariates) = split_covariates(design, &group_indices);
+        let covariate_basis = build_covariate_basis(&covariates, sample_count);
+        let predicted_contrasts: Vec<_> =
+            contrasts.iter().filter_map(|c| predict_contrast(c, &covariate_basis)).collect();
+        let curves = || harmonics[..2 * tested_count].iter().chain([&design.ages]);
         for means in contrasts.iter().filter_map(|contrast| average_if_crossed(design, contrast)) {
-            let curves = harmonics[..2].iter().chain([&design.ages]);
-            fixed.extend(curves.map(|curve| multiply_elements(curve, &means)));
+            fixed.extend(curves().map(|curve| multiply_elements(curve, &means)));
             fixed.push(means);
+        }
+        for predicted in &predicted_contrasts {
+            fixed.extend(curves().map(|curve| multiply_elements(curve, predicted)));
         }
         let first_row = design.column_terms.len() + 1;
         let mut append = |columns: Vec<Vec<f64>>| {
@@ -86,11 +101,24 @@ impl GroupDesign {
         let age_rows = append(cross(std::slice::from_ref(&design.ages)));
         let clock_rows = append(cross(&harmonics[..2 * tested_count]));
         let response_rows = append(vec![vec![0.0; sample_count]; contrast_count]);
+        append(vec![vec![0.0; sample_count]; predicted_contrasts.len() + Parameter::COUNT]);
 
         let mut effects = build_effects(design, data_step);
         effects.retain(|(effect, _)| {
-            !matches!(effect.shape, Some(Shape::GenotypeClock | Shape::GenotypeAge))
+            !matches!(
+                effect.shape,
+                Some(Shape::GenotypeClock | Shape::GenotypeAge | Shape::Covariate)
+            )
         });
+        let reduce_offsets = |shape: Option<Shape>, columns: &Mat<f64>, basis: &Mat<f64>| {
+            let prior = Mat::identity(columns.ncols(), columns.ncols());
+            let cutoff = design::SETTINGS.min_offset_component;
+            reduce_effect(shape, shape.is_some(), columns, &prior, basis, cutoff)
+        };
+        if !covariates.is_empty() {
+            let basis = build_orthonormal_basis(&design.covariates());
+            effects.extend(reduce_offsets(Some(Shape::Covariate), &to_matrix(&covariates), &basis));
+        }
         let mut columns = design.covariates();
         columns.extend(fixed.iter().map(Vec::as_slice));
         let basis = build_orthonormal_basis(&columns);
@@ -112,19 +140,28 @@ impl GroupDesign {
             (0..=contrast_count).map(|group| Modifier::Genotype(group).evaluate(design)).collect();
         let days =
             build_day_contrasts(design, data_step, &indicators, SETTINGS.max_day_effect_count);
-        let prior = Mat::identity(days.ncols(), days.ncols());
-        let cutoff = design::SETTINGS.min_offset_component;
         let no_basis = Mat::zeros(sample_count, 0);
-        effects.extend(reduce_effect(None, false, &days, &prior, &no_basis, cutoff));
+        let noise_effects: Vec<_> = (unit_factors.iter().map(|factor| to_matrix(factor)))
+            .chain([days])
+            .filter_map(|columns| reduce_offsets(None, &columns, &no_basis))
+            .collect();
+        let noise_count = noise_effects.len();
+        let varying_count =
+            noise_effects.iter().filter(|(_, x)| varies_within_time_points(design, x)).count();
+        effects.extend(noise_effects);
         let mixed = MixedDesign::from_effects(design, data_step, &to_matrix(&fixed), effects);
 
-        // It is the last of the effects that vary within time points, or else the last of all.
+        // The effects that vary within time points have moved to the front, in their order.
         let varies = |effect: &RandomEffect| effect.rows.end <= mixed.varying_row_count;
-        let has_shared_time_point = (mixed.time_point_ranges.iter())
-            .any(|range| range.clone().any(|i| group_indices[i] != group_indices[range.start]));
-        let day_effect_index = (mixed.effects.iter().rposition(varies))
-            .filter(|_| has_shared_time_point)
-            .unwrap_or(mixed.effects.len() - 1);
+        let [varying_end, end] = [mixed.effects.partition_point(varies), mixed.effects.len()];
+        let noise_effect_indices = (varying_end - varying_count..varying_end)
+            .chain(end + varying_count - noise_count..end)
+            .collect();
+        let residualise = |indicator: &Vec<f64>| {
+            let values = ColRef::from_slice(indicator);
+            let residuals = values - &covariate_basis * (covariate_basis.transpose() * values);
+            residuals.iter().copied().collect()
+        };
         let first_mean_row = design.column_terms.iter().position(|&term| term == Term::Genotype);
         let first_mean_row = first_mean_row.expect("there are at least two groups");
         let baseline = [vec![1.0; sample_count], design.ages.clone()];
@@ -140,7 +177,9 @@ impl GroupDesign {
             age_rows,
             clock_rows,
             response_rows,
-            day_effect_index,
+            predicted_contrasts,
+            residual_indicators: indicators.iter().map(residualise).collect(),
+            noise_effect_indices,
         }
     }
 
@@ -158,7 +197,7 @@ impl GroupDesign {
     }
 }
 
-pub fn compute_proportion(group_indices: &[usize], group: usize) -> f64 {
+fn compute_proportion(group_indices: &[usize], group: usize) -> f64 {
     group_indices.iter().filter(|&&index| index == group).count() as f64
         / group_indices.len() as f64
 }
@@ -178,6 +217,59 @@ fn average_if_crossed(design: &Design, contrast: &[f64]) -> Option<Vec<f64>> {
     }
     let between_proportion = sum_of_squares(&means) / sum_of_squares(contrast);
     (between_proportion <= SETTINGS.max_between_proportion).then_some(means)
+}
+
+/// The indicator columns of each categorical covariate whose every level has only one group, and the
+/// columns of all other covariates.
+fn split_covariates(
+    design: &Design,
+    group_indices: &[usize],
+) -> (Vec<Vec<Vec<f64>>>, Vec<Vec<f64>>) {
+    let is_nested = |column: &Vec<f64>| {
+        let mut groups = group_indices.iter().zip(column).filter(|&(_, &x)| x != 0.0);
+        let first = groups.next().map(|(group, _)| group);
+        groups.all(|(group, _)| Some(group) == first)
+    };
+    let (mut factors, mut others, mut levels) = (Vec::new(), Vec::new(), Vec::new());
+    let mut covered_count = 0.0;
+    for column in ShapeBasis::Covariate.evaluate(&design.samples, &design.ages) {
+        if column.iter().any(|&x| x != 0.0 && x != 1.0) {
+            others.push(column);
+            continue;
+        }
+        // The levels of a covariate are consecutive, and each sample has one.
+        covered_count += column.iter().sum::<f64>();
+        levels.push(column);
+        if covered_count >= group_indices.len() as f64 {
+            match levels.iter().all(is_nested) {
+                true => factors.push(std::mem::take(&mut levels)),
+                false => others.append(&mut levels),
+            }
+            covered_count = 0.0;
+        }
+    }
+    others.append(&mut levels);
+    (factors, others)
+}
+
+/// An orthonormal basis of the intercept and `covariates`.
+fn build_covariate_basis(covariates: &[Vec<f64>], sample_count: usize) -> Mat<f64> {
+    let intercept = vec![1.0; sample_count];
+    let columns = [&intercept].into_iter().chain(covariates).map(Vec::as_slice);
+    build_orthonormal_basis(&Vec::from_iter(columns))
+}
+
+/// The projection of the centred `contrast` on the orthonormal `basis`, unless it is 0.
+fn predict_contrast(contrast: &[f64], basis: &Mat<f64>) -> Option<Vec<f64>> {
+    let fitted = basis * (basis.transpose() * ColRef::from_slice(contrast));
+    let proportion = fitted.squared_norm_l2() / sum_of_squares(contrast);
+    (proportion > design::SETTINGS.min_shape_variance).then(|| fitted.iter().copied().collect())
+}
+
+fn varies_within_time_points(design: &Design, columns: &Mat<f64>) -> bool {
+    design.samples.array_windows().enumerate().any(|(i, [a, b])| {
+        a.time_point == b.time_point && (columns.row(i) - columns.row(i + 1)).norm_max() >= 1e-9
+    })
 }
 
 fn to_matrix(columns: &[Vec<f64>]) -> Mat<f64> {
