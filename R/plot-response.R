@@ -24,12 +24,13 @@ plot_response_evidence <- function(model, expression, attribute, weather, weight
   data <- get_training_data(list(model), expression, attribute, weather, weight)
   draws <- run_interval_estimation(
     list(model), has_response = TRUE, data, level = 0.95, band_iteration_count, threads = 1,
-    keeps_draws = TRUE
+    kept_draw_count = band_draw_count
   )$draws[[1]]
   if (length(draws$sign) == 0) {
     abort("plot", "The samples cannot estimate a response of {format_values(model@gene)}.")
   }
-  draws <- thin_draws(draws)
+  draws$params <- as_param_matrix(draws$params)
+  draws$coefficient <- matrix(draws$coefficients, ncol = length(draws$sign))[1, ]
   whole_model <- model
   model <- get_top_member(model)
   exposure <- compute_exposure(model, data$aligned)
@@ -86,14 +87,6 @@ plot_response_evidence <- function(model, expression, attribute, weather, weight
       caption = "Bands are 95% intervals, cut off far beyond the samples' values"
     ) +
     theme_fit()
-}
-
-thin_draws <- function(draws) {
-  indices <- unique(round(seq(1, length(draws$sign), length.out = band_draw_count)))
-  list(
-    sign = draws$sign[indices], coefficient = draws$coefficient[indices],
-    params = as_param_matrix(draws$params)[, indices, drop = FALSE]
-  )
 }
 
 # For each sample, the mean `x` of the factor over the period, weighted by the gate, and an

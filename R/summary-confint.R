@@ -3,11 +3,11 @@
 #' Models that were trained from a [study][make.study] need no data here. Others take a study, or
 #' the separate tables.
 #'
-#' `confint()` gives the intervals of [rank.genes()] for the response. Those of the coefficients are
-#' Wald intervals in the gene's mixed model, which allow for its shapes, for correlated noise and
-#' for outliers. Their centre is that model's estimate, which can differ a little from `coef()`.
-#' They take the model's terms and its response as given. So report the response's `effect`, and not
-#' its coefficient, whose scale depends on the threshold and the steepness.
+#' `confint()` gives the intervals of [rank.genes()] for the response. Those of the coefficients
+#' come from the same mixed model, which allows for shapes, for a response that differs by genotype,
+#' for correlated noise and for outliers. They include `coef()`, but need not be centred on it. They
+#' take the model's terms and its response as given. So report the response's `effect`, and not its
+#' coefficient, whose scale depends on the threshold and the steepness.
 #'
 #' @param object One model or a list: see [FIT_models]. For an [ensemble][FIT_ensemble], `confint()`
 #'   describes its leading model. For [two factors][FIT_two_factor_model] it describes the first
@@ -36,7 +36,7 @@
 #' @importFrom stats confint
 #' @export
 confint.FIT_models <- function(object, parm, level = 0.95, expression, attribute, weather, ...,
-                               weight = NULL, iterations = 400, threads = NULL, verbose = TRUE) {
+                               weight = NULL, iterations = 3000, threads = NULL, verbose = TRUE) {
   check_dots_empty(...)
   bind_study_arguments(models = object)
   check_data_given(missing(weather))
@@ -77,6 +77,9 @@ compute_model_bounds <- function(model, index, intervals, level) {
   if (length(values) && !model@env %in% status_envs) estimates[] <- values
   quantile <- stats::qt((1 + level) / 2, data.table::fcoalesce(model@sigma[["df"]], Inf))
   coef_bounds <- estimates[1, ] + outer(estimates[2, ], c(-quantile, quantile))
+  # The model's estimate weights the samples differently. As for a threshold, its interval has it.
+  own <- model@coefs[coef_names]
+  coef_bounds[] <- c(pmin(coef_bounds[, 1], own), pmax(coef_bounds[, 2], own))
   get_bounds <- function(measure) intervals[[measure]][index, -1]
   rbind(coef_bounds, t(vapply(response_measures, get_bounds, numeric(2))))
 }

@@ -36,7 +36,7 @@ pack_second_responses <- function(models, envs) {
 # The engine's intervals, as a list of columns with a row or an element for each of `models`. `data`
 # is from get_training_data(), and `has_response` says which models' responses to estimate.
 run_interval_estimation <- function(models, has_response, data, level, iterations, threads,
-                                    label = NULL, keeps_draws = FALSE,
+                                    label = NULL, kept_draw_count = 0,
                                     estimates_coefficients = FALSE) {
   responses <- extract_initial_values(models)
   prepared <- prepare_training_data(data, responses)
@@ -58,12 +58,13 @@ run_interval_estimation <- function(models, has_response, data, level, iteration
       models = list(
         factor = match(replace(responses$env, !has_response, NA), envs),
         sign = responses$sign, params = responses$params,
+        has_genotype_responses = as.double(get_term_matrix(models)[, "genotypeEnv"]),
         coefs = t(spread_coefs(lapply(coefs, `[`, is_core), length(models), coef_names))
       ),
       other_responses = pack_second_responses(models, envs),
       config = list(
         level = level, critical_deviance = stats::qchisq(level, 1),
-        iteration_count = iterations, keeps_draws = keeps_draws,
+        iteration_count = iterations, kept_draw_count = kept_draw_count,
         estimates_coefficients = estimates_coefficients,
         min_gate_open_minutes = data$recipe$gate.open.min
       ),

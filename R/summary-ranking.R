@@ -5,16 +5,15 @@
 #'
 #' The `side`, `threshold` and `period` are the model's own, as in [model.table()], and their
 #' intervals include them. `effect` and `variance.explained` are posterior medians. The intervals
-#' are 95% credible intervals. They come from a Metropolis sample of
-#' all the response's parameters, on both sides of the threshold and with and without a gate, under
-#' the gene's mixed model. So they allow for the search, for curved rhythms and trends, and for
-#' correlated noise. The priors are uniform, that of the period on the log scale. A gene's result is
-#' the same in every call, and R's random numbers are not used.
+#' are 95% credible intervals. They come from a Metropolis sample of all the response's parameters,
+#' on both sides of the threshold and with and without a gate. The likelihood is the gene's mixed
+#' model, in which the response varies by age and genotype if it does in the gene's own model. So
+#' they allow for the search, for curved rhythms and trends, and for correlated noise. The priors
+#' are uniform, that of the period on the log scale. A gene's result is the same in every call, and
+#' R's random numbers are not used.
 #'
 #' The intervals take the factor as given: see `env.probability`. They do not allow for the
 #' selection by `fdr`, so the effect of a gene that barely passes is likely to be overestimated.
-#' The width of each measure's interval is calibrated on simulated genes of two real designs, with
-#' curved rhythms and correlated noise.
 #'
 #' The samples and the `covariates` are those of the training. A gene with
 #' [two responses][FIT_two_factor_model] has a row for each, estimated given the other. The second's
@@ -30,8 +29,8 @@
 #'   higher one also lists the best candidate of genes whose model has no response.
 #' @param ... Not used.
 #' @param level The probability of each interval.
-#' @param iterations Of the sampler, for each gene. The intervals are calibrated at the default.
-#'   Thousands find more of the responses that fit, which gives wider, conservative intervals.
+#' @param iterations Of the sampler, for each gene. Fewer are faster, but miss some of the
+#'   responses that fit, so their intervals are too narrow.
 #' @inheritParams train
 #' @returns A data frame of class `FIT_ranking`, which has a [plot][plot.FIT_ranking]. Each of
 #'   `effect`, `variance.explained`, `threshold` and `period` has a `.lower` and an `.upper` column.
@@ -75,7 +74,7 @@
 #' plot(ranking)
 #' @export
 rank.genes <- function(models, expression, attribute, weather, env = NULL, fdr = NULL, ...,
-                       weight = NULL, level = 0.95, iterations = 400, threads = NULL,
+                       weight = NULL, level = 0.95, iterations = 3000, threads = NULL,
                        verbose = TRUE) {
   check_dots_empty(...)
   bind_study_arguments(models = models)

@@ -10,9 +10,9 @@
 #' only the first: they bound the weather's own effect, as averaged over many such pairs of seasons.
 #' They are `NA` where the model does not respond to the difference between the weathers.
 #'
-#' * **The estimated response.** Its relative error is taken from the model's `p.value`, so the
-#'   interval of a doubtful response includes 0. A further part, for the response's shape, grows
-#'   with the size of the hourly changes, even if they cancel over the season.
+#' * **The estimated response.** For models that keep their [study][make.study], it is the spread of
+#'   the change over the posterior of [rank.genes()], for the genotype `type`. Other models have no
+#'   posterior, so their error is approximated from the `p.value` and the hourly changes.
 #' * **The noise of a seasonal mean.** All of a model's `sigma` counts as noise of
 #'   whole days, independent between days. That is too wide if most of it is the error of
 #'   measurement, as for low counts, and too narrow if the noise persists for weeks.
@@ -20,8 +20,8 @@
 #' The intervals take the model's factors as given. They do not cover a response that training
 #' missed or gave to a correlated factor, differences between years or sites that are not due to the
 #' weather, or a change in the plants' development. Trust them less where `extrapolated` is high.
-#' They are `NA` for a model without a `p.value` or a `sigma`, as from FIT 0.0.6, until
-#' [fit.models()] refits it. `docs/accuracy.md` in FIT's repository has their coverage.
+#' They are `NA` for a model without a `sigma`, or with neither a study nor a `p.value`, as from FIT
+#' 0.0.6, until [fit.models()] refits it. `docs/accuracy.md` in FIT's repository has their coverage.
 #'
 #' @section Size:
 #' The result takes 8 bytes for each gene, scenario and time: 0.5 GB for each scenario of 24,000
@@ -81,6 +81,7 @@ compare.scenarios <- function(models, weathers, planted, ..., days = NULL, hours
   check_choice(resolution, "resolution", c("hour", "day"))
   check_level(level)
   threads <- resolve_thread_count(threads)
+  study <- get_model_study(models)
   models <- unname(as_flat_model_list(models))
   genes <- get_slot_vector(models, "gene")
   check_unique_genes(genes, "list of models")
@@ -100,21 +101,12 @@ compare.scenarios <- function(models, weathers, planted, ..., days = NULL, hours
   for (name in names(seasons)) {
     seasons[[name]]$samples <- make_season_samples(seasons[[name]], times, type, ages)
   }
-  result <- predict_scenarios(models, seasons, times, nrow(kept_times), level, threads)
+  result <- predict_scenarios(models, study, seasons, times, nrow(kept_times), type, level, threads)
   structure(
     c(result, list(times = kept_times, hours = hours, type = type, level = level)),
     class = "FIT_scenarios"
   )
 }
-
-# Times x genes in a chunk, and the bytes of temporary values for each.
-scenario_chunk_cells <- 1e6
-bytes_per_scenario_cell <- 400
-
-# A change's standard error from the estimate of a response, times the response's z-score, is the
-# root of the sum of squares of these multiples of the change's mean and of its root mean square
-# over time. From simulated genes.
-change_error_multiples <- c(mean = 1.4, rms = 0.4)
 
 choose_genotype <- function(models, type) {
   levels <- models[[1]]@type.levels
@@ -137,7 +129,7 @@ inform_undated_seasons <- function(models, seasons) {
 
 # The `changes` and the `predictions` of compare.scenarios(). Those have `row_count` rows, each the
 # mean of consecutive `times`.
-predict_scenarios <- function(models, seasons, times, row_count, level, threads) {
+predict_scenarios <- function(models, study, seasons, times, row_count, type, level, threads) {
   genes <- get_slot_vector(models, "gene")
   predictions <- array(
     NA_real_, c(row_count, length(genes), length(seasons)), list(NULL, genes, names(seasons))
@@ -147,6 +139,7 @@ predict_scenarios <- function(models, seasons, times, row_count, level, threads)
   changes <- list()
   conditions <- list()
   for (chunk in chunks) {
+    drawn_changes <- draw_posterior_changes(models[chunk], study, seasons, type, threads)
     for (name in names(seasons)) {
       collected <- collect_conditions(name, predict_season(models[chunk], seasons[[name]], threads))
       conditions <- c(conditions, collected$conditions)
@@ -155,7 +148,8 @@ predict_scenarios <- function(models, seasons, times, row_count, level, threads)
         season$expression, nrow(times) / row_count, row_count * length(chunk)
       )
       if (name == names(seasons)[1]) baseline <- season
-      change <- summarise_changes(models[chunk], baseline, season, times$day, level)
+      drawn <- matrix(drawn_changes[, match(name, names(seasons)), ], length(chunk))
+      change <- summarise_changes(models[chunk], baseline, season, drawn, times$day, type, level)
       changes <- c(changes, list(data.frame(gene = genes[chunk], scenario = name, change)))
     }
     # R lets garbage grow in proportion to the result.
@@ -185,7 +179,8 @@ predict_season <- function(models, season, threads) {
 }
 
 # The columns of `changes` for two results of predict_season(). `day` is that of each time.
-summarise_changes <- function(models, baseline, season, day, level) {
+# `drawn_changes` is models x posterior draws.
+summarise_changes <- function(models, baseline, season, drawn_changes, day, type, level) {
   differences <- season$expression - baseline$expression
   is_missing <- is.na(differences)
   average <- function(values) {
@@ -199,12 +194,14 @@ summarise_changes <- function(models, baseline, season, day, level) {
   if (any(is_pair)) {
     conditional_p_values <- get_slot_matrix(models[is_pair], "conditional.p.values")
     second <- season$second - baseline$second
-    variance[is_pair] <- estimate_change_variance(second, conditional_p_values[2, ])
+    variance[is_pair] <- approximate_change_variance(second, conditional_p_values[2, ])
     differences[, is_pair] <- differences[, is_pair] - second
     p_values[is_pair] <- conditional_p_values[1, ]
   }
   day_counts <- colSums(rowsum(1L - is_missing, day) > 0)
-  variance <- variance + estimate_change_variance(differences, p_values)
+  variance <- variance + compute_genotype_error_ratios(models, type) *
+    approximate_change_variance(differences, p_values)
+  variance <- data.table::fcoalesce(rowMeans((drawn_changes - change)^2), variance)
   noise_variance <- 2 * get_sigma_matrix(models)["typical", ]^2 / day_counts
   make_bounds <- function(name, variance) {
     half_width <- stats::qnorm((1 + level) / 2) * sqrt(variance)
@@ -217,15 +214,6 @@ summarise_changes <- function(models, baseline, season, day, level) {
     make_bounds("expected", replace(variance, variance == 0, NA)),
     extrapolated = average(baseline$is_extrapolated | season$is_extrapolated)
   )
-}
-
-# The variance of each column's mean that is due to the estimate of a response with that p-value.
-estimate_change_variance <- function(differences, p_values) {
-  # A response without any evidence is as uncertain as it is large.
-  z_scores <- pmax(stats::qnorm(p_values / 2, lower.tail = FALSE), 1)
-  squares <- (change_error_multiples[["mean"]] * colMeans(differences, na.rm = TRUE))^2 +
-    change_error_multiples[["rms"]]^2 * colMeans(differences^2, na.rm = TRUE)
-  ifelse(squares > 0, squares / z_scores^2, 0)
 }
 
 #' @rdname compare.scenarios

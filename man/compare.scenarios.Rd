@@ -103,9 +103,9 @@ that are really grown. That has both parts below. \code{expected.lower} and \cod
 only the first: they bound the weather's own effect, as averaged over many such pairs of seasons.
 They are \code{NA} where the model does not respond to the difference between the weathers.
 \itemize{
-\item \strong{The estimated response.} Its relative error is taken from the model's \code{p.value}, so the
-interval of a doubtful response includes 0. A further part, for the response's shape, grows
-with the size of the hourly changes, even if they cancel over the season.
+\item \strong{The estimated response.} For models that keep their \link[=make.study]{study}, it is the spread of
+the change over the posterior of \code{\link[=rank.genes]{rank.genes()}}, for the genotype \code{type}. Other models have no
+posterior, so their error is approximated from the \code{p.value} and the hourly changes.
 \item \strong{The noise of a seasonal mean.} All of a model's \code{sigma} counts as noise of
 whole days, independent between days. That is too wide if most of it is the error of
 measurement, as for low counts, and too narrow if the noise persists for weeks.
@@ -114,8 +114,8 @@ measurement, as for low counts, and too narrow if the noise persists for weeks.
 The intervals take the model's factors as given. They do not cover a response that training
 missed or gave to a correlated factor, differences between years or sites that are not due to the
 weather, or a change in the plants' development. Trust them less where \code{extrapolated} is high.
-They are \code{NA} for a model without a \code{p.value} or a \code{sigma}, as from FIT 0.0.6, until
-\code{\link[=fit.models]{fit.models()}} refits it. \code{docs/accuracy.md} in FIT's repository has their coverage.
+They are \code{NA} for a model without a \code{sigma}, or with neither a study nor a \code{p.value}, as from FIT
+0.0.6, until \code{\link[=fit.models]{fit.models()}} refits it. \code{docs/accuracy.md} in FIT's repository has their coverage.
 }
 
 \section{Size}{
@@ -137,6 +137,7 @@ plot(scenarios)
 }
 \seealso{
 Other prediction: 
+\code{\link{calibrate.models}()},
 \code{\link{check.samples}()},
 \code{\link{estimate.attributes}()},
 \code{\link{prediction.errors}()},

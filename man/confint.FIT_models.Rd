@@ -18,7 +18,7 @@
   weather,
   ...,
   weight = NULL,
-  iterations = 400,
+  iterations = 3000,
   threads = NULL,
   verbose = TRUE
 )
@@ -32,7 +32,7 @@
   weather,
   ...,
   weight = NULL,
-  iterations = 400,
+  iterations = 3000,
   threads = NULL,
   verbose = TRUE
 )
@@ -59,8 +59,8 @@ the training. \code{fitted()} does not use \code{expression}, which may be \code
 
 \item{...}{Not used.}
 
-\item{iterations}{Of the sampler, for each gene. The intervals are calibrated at the default.
-Thousands find more of the responses that fit, which gives wider, conservative intervals.}
+\item{iterations}{Of the sampler, for each gene. Fewer are faster, but miss some of the
+responses that fit, so their intervals are too narrow.}
 
 \item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
 up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
@@ -84,11 +84,11 @@ Models that were trained from a \link[=make.study]{study} need no data here. Oth
 the separate tables.
 }
 \details{
-\code{confint()} gives the intervals of \code{\link[=rank.genes]{rank.genes()}} for the response. Those of the coefficients are
-Wald intervals in the gene's mixed model, which allow for its shapes, for correlated noise and
-for outliers. Their centre is that model's estimate, which can differ a little from \code{coef()}.
-They take the model's terms and its response as given. So report the response's \code{effect}, and not
-its coefficient, whose scale depends on the threshold and the steepness.
+\code{confint()} gives the intervals of \code{\link[=rank.genes]{rank.genes()}} for the response. Those of the coefficients
+come from the same mixed model, which allows for shapes, for a response that differs by genotype,
+for correlated noise and for outliers. They include \code{coef()}, but need not be centred on it. They
+take the model's terms and its response as given. So report the response's \code{effect}, and not its
+coefficient, whose scale depends on the threshold and the steepness.
 }
 \examples{
 field <- example.data()

@@ -17,7 +17,7 @@ rank.genes(
   ...,
   weight = NULL,
   level = 0.95,
-  iterations = 400,
+  iterations = 3000,
   threads = NULL,
   verbose = TRUE
 )
@@ -39,8 +39,8 @@ higher one also lists the best candidate of genes whose model has no response.}
 
 \item{level}{The probability of each interval.}
 
-\item{iterations}{Of the sampler, for each gene. The intervals are calibrated at the default.
-Thousands find more of the responses that fit, which gives wider, conservative intervals.}
+\item{iterations}{Of the sampler, for each gene. Fewer are faster, but miss some of the
+responses that fit, so their intervals are too narrow.}
 
 \item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
 up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
@@ -85,16 +85,15 @@ limma's \code{topTable()}. The table is ready for a paper's supplement.
 \details{
 The \code{side}, \code{threshold} and \code{period} are the model's own, as in \code{\link[=model.table]{model.table()}}, and their
 intervals include them. \code{effect} and \code{variance.explained} are posterior medians. The intervals
-are 95\% credible intervals. They come from a Metropolis sample of
-all the response's parameters, on both sides of the threshold and with and without a gate, under
-the gene's mixed model. So they allow for the search, for curved rhythms and trends, and for
-correlated noise. The priors are uniform, that of the period on the log scale. A gene's result is
-the same in every call, and R's random numbers are not used.
+are 95\% credible intervals. They come from a Metropolis sample of all the response's parameters,
+on both sides of the threshold and with and without a gate. The likelihood is the gene's mixed
+model, in which the response varies by age and genotype if it does in the gene's own model. So
+they allow for the search, for curved rhythms and trends, and for correlated noise. The priors
+are uniform, that of the period on the log scale. A gene's result is the same in every call, and
+R's random numbers are not used.
 
 The intervals take the factor as given: see \code{env.probability}. They do not allow for the
 selection by \code{fdr}, so the effect of a gene that barely passes is likely to be overestimated.
-The width of each measure's interval is calibrated on simulated genes of two real designs, with
-curved rhythms and correlated noise.
 
 The samples and the \code{covariates} are those of the training. A gene with
 \link[=FIT_two_factor_model]{two responses} has a row for each, estimated given the other. The second's

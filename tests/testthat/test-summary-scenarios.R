@@ -99,6 +99,25 @@ test_that("intervals cover the change between two simulated seasons", {
   expect_gt(mean(is_covered, na.rm = TRUE), 0.9)
 })
 
+test_that("the posterior's intervals cover the change of each genotype", {
+  design$attribute$type <- design$attribute$group
+  is_drought <- design$attribute$group == "drought"
+  genes <- simulate_genes(design$heat * is_drought, 20)
+  study <- suppressMessages(make.study(genes, design$attribute, design$weather))
+  trained <- train(study, make.recipe("temperature"), threads = 1, verbose = FALSE)
+  window_means <- stats::filter(design$weather$temperature, c(0, rep(1 / 6, 6)), sides = 1)
+  truth <- c(control = 0, drought = 2 / sd(window_means[design$attribute$time / 30 + 1]))
+  for (models in list(trained, read.models(write.models(trained, withr::local_tempfile())))) {
+    for (type in names(truth)) {
+      changes <- compare_test_scenarios(models, days = 45:76, hours = 4 * 0:5, type = type)$changes
+      with(changes, {
+        expect_gte(mean(expected.lower <= truth[type] & truth[type] <= expected.upper), 0.85)
+        expect_lt(median(expected.upper - expected.lower), truth[["drought"]])
+      })
+    }
+  }
+})
+
 test_that("daily results are the hourly means", {
   hourly <- compare_test_scenarios(models, days = 50:55)
   daily <- compare_test_scenarios(models, days = 50:55, resolution = "day")

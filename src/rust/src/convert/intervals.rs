@@ -14,7 +14,8 @@ pub fn read_interval_config(list: &ListReader) -> IntervalConfig {
         level: list.get_f64("level"),
         critical_deviance: list.get_f64("critical_deviance"),
         iteration_count: list.get_usize("iteration_count"),
-        keeps_draws: list.get_bool("keeps_draws"),
+        min_gate_open_minutes: list.get_f64("min_gate_open_minutes"),
+        kept_draw_count: list.get_usize("kept_draw_count"),
         estimates_coefficients: list.get_bool("estimates_coefficients"),
     }
 }
@@ -26,10 +27,12 @@ pub fn read_trained_genes<'a>(list: &ListReader<'a>, sample_count: usize) -> Vec
     let coefficients = coefficients.chunks(coefficients.len() / responses.len());
     let mut weights = list.get_f64_slice("weights").chunks(sample_count);
     let mut other_responses = read_responses(&list.get_list("other_responses")).into_iter();
+    let mut genotype_flags = models.get_f64_slice("has_genotype_responses").iter();
     let to_gene = |((values, response), coefficients)| TrainedGene {
         observations: Observations { values, weights: weights.next() },
         response,
         other_response: other_responses.next().flatten(),
+        has_genotype_responses: genotype_flags.next() == Some(&1.0),
         coefficients,
     };
     let values = list.get_f64_slice("expression").chunks(sample_count);
@@ -65,6 +68,6 @@ fn draws_to_list(draws: &[Draw]) -> List {
     list!(
         sign = to_column_major(draws, |draw| [draw.response.stimulus.sign]),
         params = to_column_major(draws, |draw| draw.response.to_array()),
-        coefficient = to_column_major(draws, |draw| [draw.coefficient]),
+        coefficients = to_column_major(draws, |draw| draw.coefficients.iter().copied()),
     )
 }

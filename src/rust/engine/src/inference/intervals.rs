@@ -1,10 +1,14 @@
-//! Intervals of the parameters of trained models, under each gene's mixed model.
+//! Intervals of the parameters of trained models, from each gene's posterior.
 //!
-//! Those of a response are quantiles of a sample from the posterior of all its parameters, so they
-//! allow for the search. The standard errors of the coefficients take the response as given.
+//! The likelihood is the mixed model's, with the columns that the trained model gives its response,
+//! at the variances and robust weights that are estimated beside that response. `metropolis` samples
+//! the response's parameters, and `effect_posterior` its coefficients. The intervals of the response
+//! are quantiles of that sample, so they allow for the search. Those of the model's coefficients are
+//! conditional on its own response, since their scale depends on it.
 
 use std::sync::Arc;
 
+use faer::Mat;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rayon::prelude::*;
@@ -13,71 +17,31 @@ use super::effect_posterior::{Draw, EffectPosterior};
 use super::metropolis::ResponseSpace;
 use crate::model::response::ResponseParams;
 use crate::model::term::{INTERCEPT_INDEX, Term};
+use crate::numeric::order_statistics::select_evenly;
+use crate::numeric::vector::multiply_elements;
 use crate::progress::{Cancelled, ProgressHandle};
 use crate::regression::context::{RegressionContext, TrainingData};
-use crate::regression::design::WeatherColumns;
+use crate::regression::design::{Design, WeatherColumns};
 use crate::regression::gene::{Observations, StandardisedGene};
 use crate::regression::least_squares::LeastSquaresProblem;
 use crate::regression::mixed::data::MixedData;
 use crate::regression::mixed::design::MixedDesign;
 use crate::regression::mixed::factorisation::Factorisation;
-use crate::regression::mixed::reml::MixedFit;
+use crate::regression::mixed::noise_effects::build_noise_effects;
+use crate::regression::mixed::reml::{self, MixedFit};
 use crate::regression::mixed::robust::compute_robust_weights;
 use crate::regression::mixed::shape_selection::select_effects;
 use crate::regression::mixed::variances::Variances;
-use crate::regression::modifier::Modifier;
 use crate::search::context::{SearchContext, Workspace};
-use crate::search::generalised::GeneralisedObjective;
 use crate::settings::define_settings;
 
 define_settings! {
     struct IntervalSettings {
-        /// The deviance tolerance of the fit that supplies the residuals for the robust weights.
-        coarse_tolerance: f64 = 30.0,
-        /// That of the fit that supplies the variances. A lower one does not improve the coverage.
-        fine_tolerance: f64 = 3.0,
-        /// Each measure has its own calibration, with which the 95% intervals of simulated genes
-        /// cover about 95% at the default number of iterations.
-        effect_calibration: Calibration =
-            Calibration { width_factor: 1.18, temperature_exponent: -0.25, added_sd: 0.0 },
-        /// That of the variance explained.
-        variance_calibration: Calibration =
-            Calibration { width_factor: 1.14, temperature_exponent: 0.0, added_sd: 0.0 },
-        /// In standard deviations of the factor.
-        threshold_calibration: Calibration =
-            Calibration { width_factor: 1.38, temperature_exponent: -0.35, added_sd: 0.09 },
-        /// On the log scale.
-        period_calibration: Calibration =
-            Calibration { width_factor: 1.5, temperature_exponent: -0.85, added_sd: 0.15 },
         /// A proportion of an interval's width. An end that is closer than this to the limit of its
         /// parameter is moved there: a quantile would always exclude the limit itself.
         limit_margin: f64 = 0.1,
         /// Every gene has the same random stream, so that its result depends on its data alone.
         seed: u64 = 1,
-    }
-}
-
-/// A correction of the distance from an interval's median to each of its ends.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Calibration {
-    width_factor: f64,
-    /// The factor is multiplied by this power of the posterior's temperature, which rises with the
-    /// strength of the response. At -0.5 it undoes the tempering of a normal posterior.
-    temperature_exponent: f64,
-    /// For chains that stay in one narrow peak of a rough likelihood, at a temperature of 1.
-    added_sd: f64,
-}
-
-impl Calibration {
-    fn apply(self, interval: [f64; 3], temperature: f64, critical_deviance: f64) -> [f64; 3] {
-        let [median, lower, upper] = interval;
-        let factor = self.width_factor * temperature.powf(self.temperature_exponent);
-        let margin = self.added_sd * critical_deviance.sqrt() / temperature;
-        [
-            median,
-            median + factor * (lower - median) - margin,
-            median + factor * (upper - median) + margin,
-        ]
     }
 }
 
@@ -89,7 +53,10 @@ pub struct IntervalConfig {
     pub critical_deviance: f64,
     /// Of the Metropolis sampler, for each gene.
     pub iteration_count: usize,
-    pub keeps_draws: bool,
+    /// The minimum number of minutes of a day for which a gate is open, as in training.
+    pub min_gate_open_minutes: f64,
+    /// The number of evenly spaced draws to return for each gene.
+    pub kept_draw_count: usize,
     pub estimates_coefficients: bool,
 }
 
@@ -99,6 +66,8 @@ pub struct TrainedGene<'a> {
     pub response: Option<ResponseParams>,
     /// The model's response to another factor, which is adjusted for with its parameters fixed.
     pub other_response: Option<ResponseParams>,
+    /// Whether the coefficient of `response` differs between the genotypes.
+    pub has_genotype_responses: bool,
     /// In a model's order, without the shapes. Only whether each is 0 is used.
     pub coefficients: &'a [f64],
 }
@@ -125,7 +94,8 @@ pub struct ResponseIntervals {
     pub period: [f64; 3],
     /// The shortest and the longest period that was considered.
     pub period_range: [f64; 2],
-    /// Empty unless requested.
+    /// Their coefficients are those of `r`, of the age times `r` if the model has that term, and of
+    /// each genotype's difference from the first if they differ.
     pub draws: Vec<Draw>,
 }
 
@@ -137,8 +107,12 @@ pub fn estimate_intervals(
     genes: &[TrainedGene],
     progress: ProgressHandle,
 ) -> Result<Vec<GeneIntervals>, Cancelled> {
-    let context = SearchContext::new(Arc::new(RegressionContext::new(data)), 0.0);
-    let design = MixedDesign::new(context.design(), context.regression.weather.data_step);
+    let regression = Arc::new(RegressionContext::new(data));
+    let (samples, data_step) = (&regression.design, regression.weather.data_step);
+    let no_factors = Mat::zeros(samples.ages.len(), 0);
+    let noise_effects = build_noise_effects(samples, data_step, no_factors.as_ref());
+    let design = MixedDesign::with_effects(samples, data_step, noise_effects);
+    let context = SearchContext::new(regression, config.min_gate_open_minutes);
     let estimator = IntervalEstimator { context, design, config };
     let gene_progress = progress.split_evenly(genes.len());
     let estimate = |workspace: &mut Workspace, gene| {
@@ -163,9 +137,15 @@ impl IntervalEstimator {
         let Self { context, design, config } = self;
         let gene = StandardisedGene::new(context.design(), input.observations).ok()?;
         let response = input.response.map(|response| context.bounds.clamp(response));
-        let [columns, other_columns] = [response, input.other_response].map(|response| {
-            response.map(|r| context.build_weather_columns(&r, workspace)).unwrap_or_default()
+        // The search's checks of estimability do not apply: the posterior has a proper prior.
+        let columns = response.map(|response| {
+            let values =
+                context.regression.compute_response_values(&response, &mut workspace.evaluator);
+            context.design().build_weather_columns(&values, usize::MAX)
         });
+        let other_columns =
+            input.other_response.map(|r| context.build_weather_columns(&r, workspace));
+        let [columns, other_columns] = [columns, other_columns].map(Option::unwrap_or_default);
         let problem = LeastSquaresProblem::new(context.design(), &gene, &columns);
         let layout = context.design().layout.columns();
         let is_in_model =
@@ -173,33 +153,44 @@ impl IntervalEstimator {
 
         let mut fixed = problem.full_model.columns.clone();
         fixed.retain(|&column| problem.term(column) != Term::AgeWeather || is_in_model(column));
+        let genotypes = match input.has_genotype_responses {
+            true => list_centred_genotypes(context.design()),
+            false => Vec::new(),
+        };
+        let mut given_columns: Vec<_> = other_columns.iter().map(<[_]>::to_vec).collect();
+        let other_count = given_columns.len();
+        if let Some(values) = problem.response_values() {
+            given_columns.extend(genotypes.iter().map(|x| multiply_elements(x, values)));
+        }
+        let given_columns = WeatherColumns::new(given_columns);
         let make_data = |weights| {
             let mut data = MixedData::new(design, &problem, weights);
             data.set_columns(&problem, &fixed);
-            data.adjust_for_response(&other_columns);
+            data.adjust_for_response(&given_columns);
             data
         };
+        let reml::RemlSettings { coarse_tolerance, fine_tolerance, .. } = reml::SETTINGS;
         let data = make_data(gene.weights.clone());
-        let fit = MixedFit::estimate(&data, Variances::new(design), SETTINGS.coarse_tolerance)?;
+        let fit = MixedFit::estimate(&data, Variances::new(design), coarse_tolerance)?;
         let mut data = make_data(compute_robust_weights(&problem, &data, &fit));
-        let fit = MixedFit::estimate(&data, fit.next_variances, SETTINGS.fine_tolerance)?;
+        let fit = MixedFit::estimate(&data, fit.next_variances, fine_tolerance)?;
 
         let mut intervals = GeneIntervals::default();
         if let Some(start) = response.filter(|_| fixed.len() > data.covariate_count) {
-            let includes_age_weather = fixed.iter().any(|&c| problem.term(c) == Term::AgeWeather);
-            let no_weather = WeatherColumns::default();
-            let null = LeastSquaresProblem::new(context.design(), &gene, &no_weather);
-            data.set_columns(&null, &fixed[..data.covariate_count]);
-            let objective = GeneralisedObjective::new(
-                context,
-                &data,
-                &fit.variances,
-                includes_age_weather.then_some(Modifier::Age),
-            )?;
-            let error_variance = fit.factorisation.rss() / fit.factorisation.residual_df;
             let ages = &context.design().ages;
-            let posterior = EffectPosterior::new(objective, design, ages, &gene, error_variance);
-            intervals.response = self.estimate_response(posterior, &start, workspace);
+            let mut modifiers = vec![vec![1.0; ages.len()]];
+            if fixed.iter().any(|&column| problem.term(column) == Term::AgeWeather) {
+                modifiers.push(ages.clone());
+            }
+            modifiers.extend(genotypes);
+            data.remove_weather_columns();
+            let interaction_rows = data.adjustment_rows.split_off(other_count);
+            let null_fit = MixedFit::new(&data, fit.variances.clone())?;
+            let error_variance = fit.factorisation.rss() / fit.factorisation.residual_df;
+            let posterior =
+                EffectPosterior::new(context, &gene, &data, &null_fit, &modifiers, error_variance);
+            intervals.response = self.estimate_response(&posterior, &start, workspace);
+            data.adjustment_rows.extend(interaction_rows);
         }
         if config.estimates_coefficients {
             fixed.retain(|&column| column == INTERCEPT_INDEX || is_in_model(column));
@@ -218,20 +209,26 @@ impl IntervalEstimator {
 
     fn estimate_response(
         &self,
-        mut posterior: EffectPosterior,
+        posterior: &EffectPosterior,
         start: &ResponseParams,
         workspace: &mut Workspace,
     ) -> Option<ResponseIntervals> {
-        let IntervalConfig { level, iteration_count, keeps_draws, critical_deviance, .. } =
+        let IntervalConfig { level, iteration_count, kept_draw_count, critical_deviance, .. } =
             self.config;
         let rng = &mut Xoshiro256PlusPlus::seed_from_u64(SETTINGS.seed);
         let space = ResponseSpace::new(&self.context, start);
-        let chains =
-            space.sample(start, iteration_count, rng, |r| posterior.evaluate(r, workspace));
+        let mut conditionals = Vec::new();
+        let chains = space.sample(start, iteration_count, rng, |responses| {
+            posterior.evaluate(responses, workspace).map(|trial| {
+                let (deviance, conditional) = trial?;
+                conditionals.push(conditional);
+                Some((deviance, conditionals.len() - 1))
+            })
+        });
         let draws: Vec<_> = (chains.sample.iter())
-            .map(|visit| posterior.draw_effect(visit.response, &visit.value, rng))
+            .map(|visit| posterior.draw_effect(visit.response, &conditionals[visit.value], rng))
             .collect();
-        let visits = chains.burn_in.iter().chain(&chains.sample);
+        let visits = chains.visits.iter();
         let min_deviance = visits.clone().map(|visit| visit.deviance).reduce(f64::min)?;
         // The profile likelihood keeps values that fit well in a small volume, such as the threshold
         // of a sharp switch, and modes that the chains found only in the burn-in.
@@ -241,12 +238,8 @@ impl IntervalEstimator {
             let interval = compute_interval(draws.iter().map(|d| get_value(&d.response)), level);
             likely.clone().map(|visit| get_value(&visit.response)).fold(interval, include_value)
         };
-        let calibrate = |interval, calibration: Calibration| {
-            calibration.apply(interval, posterior.temperature, critical_deviance)
-        };
-        let summarise = |get_value: fn(&Draw) -> f64, calibration: Calibration| {
-            calibrate(compute_interval(draws.iter().map(get_value), level), calibration)
-        };
+        let summarise =
+            |get_value: fn(&Draw) -> f64| compute_interval(draws.iter().map(get_value), level);
 
         let get_sign = |draw: &Draw| draw.response.stimulus.sign;
         let get_threshold = |r: &ResponseParams| r.stimulus.sign * r.stimulus.threshold;
@@ -255,7 +248,6 @@ impl IntervalEstimator {
         let [median, ..] = compute_interval(on_side.map(|d| get_threshold(&d.response)), level);
         let [_, lower, upper] = summarise_with_profile(get_threshold);
         let threshold = include_value([median, lower, upper], median);
-        let threshold = calibrate(threshold, SETTINGS.threshold_calibration);
         let sampled_range = space.threshold_range();
         let mut threshold = extend_to_limits(threshold, sampled_range, |value| value);
         // Every threshold beyond the readings that the samples saw fits as well as their limit does.
@@ -268,25 +260,32 @@ impl IntervalEstimator {
         let standardiser = self.context.regression.factor_standardisers[start.factor];
 
         let period_range = space.period_range();
-        let log_period = summarise_with_profile(|response| response.period.ln());
-        let period = calibrate(log_period, SETTINGS.period_calibration)
-            .map(|log_period| self.context.bounds.clamp_period(log_period.exp()));
-        let variance_explained =
-            summarise(|draw| draw.variance_explained, SETTINGS.variance_calibration);
+        let period = summarise_with_profile(|response| response.period);
         Some(ResponseIntervals {
             sign,
-            effect: summarise(|draw| draw.effect, SETTINGS.effect_calibration),
-            variance_explained: variance_explained.map(|value| value.clamp(0.0, 1.0)),
+            effect: summarise(|draw| draw.effect),
+            variance_explained: summarise(|draw| draw.variance_explained),
             threshold: threshold.map(|value| standardiser.mean + standardiser.sd * value),
             period: extend_to_limits(period, period_range, f64::ln),
             period_range,
-            draws: if keeps_draws { draws } else { Vec::new() },
+            draws: select_evenly(&draws, kept_draw_count).cloned().collect(),
         })
     }
 }
 
+/// The indicator of each genotype but the first, less its mean.
+fn list_centred_genotypes(design: &Design) -> Vec<Vec<f64>> {
+    let centre = |index| {
+        let indicators = design.samples.iter().map(move |s| s.genotype_indicators[index]);
+        let mean = indicators.clone().sum::<f64>() / design.samples.len() as f64;
+        indicators.map(|indicator: f64| indicator - mean).collect()
+    };
+    (0..design.samples[0].genotype_indicators.len()).map(centre).collect()
+}
+
 /// The estimate and standard error of each fixed effect of `data`, beside the shapes that it needs.
-fn estimate_coefficients(data: &MixedData, variances: Variances) -> Option<Vec<[f64; 2]>> {
+fn estimate_coefficients(data: &MixedData, mut variances: Variances) -> Option<Vec<[f64; 2]>> {
+    variances.exclude_noise(data.design);
     let variances = select_effects(data, MixedFit::new(data, variances)?)?.variances;
     let MixedFit { factorisation, inverse, .. } =
         MixedFit::from_factorisation(data, Factorisation::new_f64(data, &variances)?, variances);

@@ -4,6 +4,9 @@
 //! sign, and to a gate and none. Every proposal is symmetric under that prior, so the acceptance
 //! ratio is that of the likelihoods. Most proposals are differences of earlier states (ter Braak
 //! and Vrugt 2008), which take the posterior's scale and correlation without tuning.
+//!
+//! The chains run on a flattened likelihood, so that they cross between its modes and visit its
+//! tails. Importance resampling of their visits then gives a sample of the posterior itself.
 
 use std::f64::consts::GOLDEN_RATIO;
 
@@ -13,6 +16,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use crate::model::gate::Gate;
 use crate::model::response::{Parameter, ResponseParams};
 use crate::numeric::order_statistics::argmax;
+use crate::numeric::vector::normalise_logs;
 use crate::search::bounds::ParameterBounds;
 use crate::search::context::SearchContext;
 use crate::settings::define_settings;
@@ -30,14 +34,18 @@ define_settings! {
         period_headroom: f64 = 4.0,
         /// The proportion of the iterations that is discarded.
         burn_in_fraction: f64 = 0.25,
-        /// The burn-in cools from this divisor of the deviance to 1, which disperses the chains.
+        /// The burn-in cools from this divisor of the deviance, which disperses the chains.
         initial_temperature: f64 = 12.0,
+        /// The divisor after the burn-in. It affects the efficiency, and not the limit of the sample.
+        sampling_temperature: f64 = 2.0,
         /// In deviance, after that division. In the burn-in, a chain may trail the best by this.
         max_deviance_lag: f64 = 10.0,
         /// The probability of a proposal that changes the sign.
         sign_probability: f64 = 0.08,
-        /// That of one that draws the sign, the threshold and the steepness from their prior.
-        stimulus_probability: f64 = 0.08,
+        /// That of one that draws the sign and the steepness from their prior.
+        stimulus_probability: f64 = 0.16,
+        /// The proportion of those proposals that draws the midpoint too.
+        midpoint_probability: f64 = 0.25,
         /// That of one that adds or removes the gate.
         gate_probability: f64 = 0.08,
         /// That of a step in one parameter. Its size is log-uniform, so it crosses between modes.
@@ -76,14 +84,16 @@ pub struct Visit<T> {
 
 /// The visits of all chains.
 pub struct Chains<T> {
-    /// These are more dispersed than the posterior.
-    pub burn_in: Vec<Visit<T>>,
+    /// All visits, with the burn-in. They are more dispersed than the posterior.
+    pub visits: Vec<Visit<T>>,
+    /// Visits that are distributed as the posterior.
     pub sample: Vec<Visit<T>>,
 }
 
 #[derive(Clone, Copy)]
 struct State {
-    /// Each parameter as a proportion of its range.
+    /// Each parameter as a proportion of its range. The threshold is replaced by the midpoint of the
+    /// stimulus, modulo 1, which the data determine for any sign and steepness.
     point: [f64; Parameter::COUNT],
     sign: f64,
     is_gated: bool,
@@ -121,18 +131,38 @@ impl<'a> ResponseSpace<'a> {
         let mut values = response.to_array();
         values[Parameter::Period.index()] = response.period.ln();
         values[THRESHOLD_INDEX] *= response.stimulus.sign;
-        let point = std::array::from_fn(|i| {
+        let mut point = std::array::from_fn(|i| {
             let [lower, upper] = self.ranges[i];
             ((values[i] - lower) / (upper - lower).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)
         });
+        // A proportion of 1 would wrap to the opposite end of the range.
+        let threshold = f64::min(point[THRESHOLD_INDEX], 1.0 - 1e-9);
+        point[THRESHOLD_INDEX] = (threshold
+            + self.compute_midpoint_offset(&point, response.stimulus.sign))
+        .rem_euclid(1.0);
         let is_gated = self.bounds.is_gate_identifiable && !response.gate.is_open();
         State { point, sign: response.stimulus.sign, is_gated }
     }
 
+    /// From the threshold to the midpoint of the stimulus, as a proportion of the threshold's range.
+    /// `tanh(a x)` is 1/2 at `x = atanh(1/2) / a`. A stimulus that does not saturate has its midpoint
+    /// about a standard deviation beyond its threshold. The shift keeps the prior uniform.
+    fn compute_midpoint_offset(&self, point: &[f64; Parameter::COUNT], sign: f64) -> f64 {
+        let [lowest, highest] = SETTINGS.log_steepness_bounds;
+        let steepness =
+            (lowest + point[Parameter::LogSteepness.index()] * (highest - lowest)).exp();
+        let [lower, upper] = self.threshold_range();
+        sign / (1.0 + steepness / 0.5_f64.atanh()) / (upper - lower).max(f64::EPSILON)
+    }
+
     fn to_response(&self, state: &State) -> ResponseParams {
+        let mut point = state.point;
+        point[THRESHOLD_INDEX] = (point[THRESHOLD_INDEX]
+            - self.compute_midpoint_offset(&point, state.sign))
+        .rem_euclid(1.0);
         let mut values: [f64; Parameter::COUNT] = std::array::from_fn(|i| {
             let [lower, upper] = self.ranges[i];
-            lower + state.point[i] * (upper - lower)
+            lower + point[i] * (upper - lower)
         });
         values[Parameter::Period.index()] = values[Parameter::Period.index()].exp();
         values[THRESHOLD_INDEX] *= state.sign;
@@ -153,7 +183,8 @@ impl<'a> ResponseSpace<'a> {
         let mut states = [self.to_state(start); CHAIN_COUNT];
         let mut visits = [None::<Visit<T>>; CHAIN_COUNT];
         let mut history = Vec::new();
-        let mut chains = Chains { burn_in: Vec::new(), sample: Vec::new() };
+        let (mut all_visits, mut burn_in_count) = (Vec::new(), 0);
+        let MetropolisSettings { initial_temperature, sampling_temperature, .. } = SETTINGS;
         let step_count = iteration_count / CHAIN_COUNT;
         let burn_in_steps = SETTINGS.burn_in_fraction * step_count as f64;
         for step in 0..step_count {
@@ -164,8 +195,9 @@ impl<'a> ResponseSpace<'a> {
                 if step == 0 { state } else { self.propose(state, move_quantile, &history, rng) }
             });
             let responses = proposals.map(|proposal| self.to_response(&proposal));
-            let temperature =
-                SETTINGS.initial_temperature.powf((1.0 - step as f64 / burn_in_steps).max(0.0));
+            let temperature = sampling_temperature
+                * (initial_temperature / sampling_temperature)
+                    .powf((1.0 - step as f64 / burn_in_steps).max(0.0));
             for (chain, trial) in evaluate(&responses).into_iter().enumerate() {
                 let tolerance = -2.0 * temperature * rng.random::<f64>().ln();
                 if let Some((deviance, value)) = trial
@@ -175,18 +207,15 @@ impl<'a> ResponseSpace<'a> {
                     visits[chain] = Some(Visit { response: responses[chain], deviance, value });
                 }
             }
+            all_visits.extend(visits.iter().flatten());
             if (step as f64) < burn_in_steps {
                 restart_lost_chains(&mut states, &mut visits, temperature);
+                burn_in_count = all_visits.len();
             }
             history.extend(states);
-            let output = if (step as f64) < burn_in_steps {
-                &mut chains.burn_in
-            } else {
-                &mut chains.sample
-            };
-            output.extend(visits.iter().flatten());
         }
-        chains
+        let sample = resample_visits(&all_visits[burn_in_count..], sampling_temperature);
+        Chains { visits: all_visits, sample }
     }
 
     /// `move_quantile`, from 0 to 1, selects the kind of proposal.
@@ -204,7 +233,7 @@ impl<'a> ResponseSpace<'a> {
             move_quantile < cumulative_probability
         };
         if is_selected(SETTINGS.sign_probability) {
-            // A switch is the same on either side. A line starts at the opposite end of the range.
+            // A switch is the same on either side of its midpoint. A line starts at the other end.
             state.sign = -state.sign;
             if rng.random() {
                 state.point[THRESHOLD_INDEX] = 1.0 - state.point[THRESHOLD_INDEX];
@@ -213,7 +242,9 @@ impl<'a> ResponseSpace<'a> {
         }
         if is_selected(SETTINGS.stimulus_probability) {
             state.sign = if rng.random() { 1.0 } else { -1.0 };
-            state.point[THRESHOLD_INDEX] = rng.random();
+            if rng.random_bool(SETTINGS.midpoint_probability) {
+                state.point[THRESHOLD_INDEX] = rng.random();
+            }
             state.point[Parameter::LogSteepness.index()] = rng.random();
             return state;
         }
@@ -249,6 +280,18 @@ impl<'a> ResponseSpace<'a> {
         }
         state
     }
+}
+
+/// Systematic resampling of `visits` at `temperature`, to as many at a temperature of 1.
+fn resample_visits<T: Copy>(visits: &[Visit<T>], temperature: f64) -> Vec<Visit<T>> {
+    let exponent = (temperature.recip() - 1.0) / 2.0;
+    let weights = normalise_logs(visits.iter().map(|visit| exponent * visit.deviance));
+    let (mut sample, mut total) = (Vec::with_capacity(visits.len()), 0.0);
+    for (visit, weight) in visits.iter().zip(weights) {
+        total += weight * visits.len() as f64;
+        sample.resize(total.round() as usize, *visit);
+    }
+    sample
 }
 
 /// Moves each chain that trails the best by too much to the best one's state. The likelihood is flat

@@ -50,9 +50,7 @@ pub struct GeneralisedObjective<'a> {
     /// The products `r r`, `r (m r)` and `(m r) (m r)` are these weights times the squares of `r`,
     /// plus the products of the whitened means if those are correlated.
     moment_weights: [Vec<AlignedF32x16>; 3],
-    /// `r` of the last responses: at each time point in turn, a value for each response.
-    values: Vec<f64>,
-    /// One of them, centred.
+    /// `r` of the last response at each time point, centred.
     centred_values: Vec<AlignedF32x16>,
     /// For each time point, the means of each `r` in the lower lanes and of `m r` in the upper.
     means: Vec<AlignedF32x16>,
@@ -157,7 +155,6 @@ impl<'a> GeneralisedObjective<'a> {
             },
             modifier,
             modifier_means: moments.iter().map(|&[mean, _]| mean as f32).collect(),
-            values: Vec::new(),
             centred_values: vec![AlignedF32x16::default(); moment_weights[0].len()],
             means: vec![AlignedF32x16::default(); moments.len()],
             moment_weights,
@@ -184,7 +181,7 @@ impl<'a> GeneralisedObjective<'a> {
         max_checked_cost: f64,
         workspace: &mut Workspace,
     ) -> f64 {
-        let [products] = compute_weather_products(self, &[*response], resolution, false, workspace);
+        let [products] = compute_weather_products(self, &[*response], resolution, workspace);
         let to_cost = |products: Option<WeatherProducts>| {
             let r_squared = products.map_or(0.0, |products| products.compute_partial_r_squared());
             objective::SETTINGS.cost_offset + (1.0 - r_squared).max(0.0)
@@ -210,23 +207,6 @@ impl<'a> GeneralisedObjective<'a> {
             lowest = lowest.min(cost);
             cost
         }
-    }
-
-    /// The products of each of `responses`, which are within the bounds, or `None` if it is not
-    /// estimable; and their `r` at each time point. Several at once are faster, in SIMD lanes.
-    pub fn compute_products<const N: usize>(
-        &mut self,
-        responses: &[ResponseParams; N],
-        resolution: Resolution,
-        workspace: &mut Workspace,
-    ) -> ([Option<WeatherProducts>; N], &[[f64; N]]) {
-        let products = compute_weather_products(self, responses, resolution, true, workspace);
-        (products, self.values.as_chunks().0)
-    }
-
-    /// The fit without weather columns.
-    pub fn null_fit(&self) -> &MixedFit {
-        &self.fit
     }
 
     /// Converts a cost to a deviance, up to a constant.
@@ -282,8 +262,7 @@ impl<'a> GeneralisedObjective<'a> {
     }
 }
 
-/// If `is_checked`, it checks which columns are estimable, and keeps each `r` in `values`.
-/// Otherwise the last `r` stays in `workspace.basis`.
+/// It does not check which columns are estimable. The last `r` stays in `workspace.basis`.
 #[pulp::with_simd(compute_weather_products = arch())]
 #[inline(always)]
 fn compute_weather_products_with<S: Simd, const N: usize>(
@@ -291,16 +270,13 @@ fn compute_weather_products_with<S: Simd, const N: usize>(
     objective: &mut GeneralisedObjective<'_>,
     responses: &[ResponseParams; N],
     resolution: Resolution,
-    is_checked: bool,
     workspace: &mut Workspace,
 ) -> [Option<WeatherProducts>; N] {
     const { assert!(N <= UPPER_LANE) };
-    let GeneralisedObjective { context, fit, values, centred_values, means, .. } = objective;
+    let GeneralisedObjective { context, fit, centred_values, means, .. } = objective;
     let (design, filter) = (&context.collapsed_design, &fit.factorisation.filter);
     let time_count = design.time_point_rows.len();
-    values.resize(N * time_count, 0.0);
     let mut columns = [const { (Vec::new(), None) }; N];
-    let mut column_counts = [2; N];
     let mut moments = [[0.0; 3]; N];
     for (lane, response) in responses.iter().enumerate() {
         let storage = fill_response_values(simd, context, response, resolution, workspace);
@@ -308,12 +284,6 @@ fn compute_weather_products_with<S: Simd, const N: usize>(
         let centred = &mut as_flattened_mut(centred_values)[..time_count];
         for (slot, &row) in centred.iter_mut().zip(&design.time_point_rows) {
             *slot = row_values[row];
-        }
-        if is_checked {
-            for (slots, &value) in values.as_chunks_mut::<N>().0.iter_mut().zip(&*centred) {
-                slots[lane] = f64::from(value);
-            }
-            column_counts[lane] = count_estimable_columns_in_place(design, storage);
         }
         if objective.is_centred {
             let mean = centred.iter().fold(0.0_f32, |sum, &value| sum.algebraic_add(value))
@@ -354,8 +324,7 @@ fn compute_weather_products_with<S: Simd, const N: usize>(
 
     std::array::from_fn(|lane| {
         let (first, second) = &columns[lane];
-        WeatherProducts::from_moments(moments[lane].map(f64::from), first, second.as_deref())?
-            .keep_columns(column_counts[lane], objective.modifier)
+        WeatherProducts::from_moments(moments[lane].map(f64::from), first, second.as_deref())
     })
 }
 

@@ -8,12 +8,6 @@ fn an_interval_is_the_median_and_the_tail_quantiles() {
 }
 
 #[test]
-fn a_calibration_scales_each_side_and_adds_a_margin() {
-    let calibration = Calibration { width_factor: 3.0, temperature_exponent: -0.5, added_sd: 1.0 };
-    assert_eq!(calibration.apply([3.0, 2.0, 7.0], 4.0, 4.0), [3.0, 1.0, 9.5]);
-}
-
-#[test]
 fn only_an_end_near_or_beyond_its_limit_is_moved() {
     let identity = |value| value;
     assert_eq!(extend_to_limits([3.0, -4.0, 14.0], [0.0, 10.0], identity), [3.0, 0.0, 10.0]);
