@@ -33,6 +33,8 @@
 #' @slot drift.sd The part of `sigma` that the samples of a `day` have in common, and the standard
 #'   deviation that a new `season` adds. These five slots are empty or `NULL` in models of FIT 1.0.0
 #'   and earlier.
+#' @slot calibration Empty, or from [calibrate.models()]: the `shift` that is added to every
+#'   prediction, its standard error `se`, and the `typical.shift` of genes with this much noise.
 #' @slot limits For the age, the response and the expression: the `min` and `max` seen in training,
 #'   and the `lower` and `upper` bounds at which they are clamped. Infinite where there are none.
 #' @slot p.value The p-value for the null hypothesis that the gene responds to none of the recipe's
@@ -87,6 +89,7 @@ methods::setClass("FIT_model", slots = c(
   env.probability = "numeric", input.lower = "numeric", input.upper = "numeric",
   untestable = "character", effective.samples = "numeric", sampled.range = "numeric",
   sampled.hours = "numeric", sampled.dates = "numeric", drift.sd = "numeric",
+  calibration = "numeric",
   fdr = "numeric", env.score = "numeric", recipe = "character", package.version = "character",
   training.samples = "numeric", design.fingerprint = "numeric", fingerprint = "numeric"
 ))
@@ -107,6 +110,8 @@ unbounded_limits <- matrix(
 )
 
 drift_names <- c("day", "season")
+
+calibration_names <- c("shift", "se", "typical.shift")
 
 missing_sigma <- c(typical = NA_real_, unit.weight = NA_real_, df = NA_real_)
 

@@ -15,7 +15,7 @@
 #' | Key | Value |
 #' |---|---|
 #' | `format` | `"FIT models"`. |
-#' | `version` | 3. Version 2 has no `fdr`, `env.score` or origin, and 1 no shapes either. |
+#' | `version` | 3. 2 has no `fdr`, `env.score`, `calibration` or origin, and 1 no shapes either. |
 #' | `layout` | `"genes"` for a list by gene, as from [train()], or `"flat"`. |
 #' | `types` | Each field's type: `"character"`, `"integer"` or `"double"`. |
 #' | `shared` | Values that many models have. Each stands for a field that a model leaves out. |

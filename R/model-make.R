@@ -4,7 +4,7 @@
 #'
 #' @param gene,env,time.step,log,dev,response.type,p.value,type.levels,failure,expression.sd,sigma
 #'   See [FIT_model].
-#' @param env.probability,env.score,fdr See [FIT_model].
+#' @param env.probability,env.score,fdr,calibration See [FIT_model].
 #' @param params,coefs Six and nine numbers, in the order of [FIT_model] or with its names. Shapes
 #'   need their names.
 #'   A `period` is a memory window in minutes, and an `amplitude` is a log steepness.
@@ -27,7 +27,8 @@ make.model <- function(gene, env, time.step, log = character(), params, dev = NA
                        sampled.hours = NULL, sampled.dates = NULL, drift.sd = NULL,
                        fdr = NA_real_, env.score = NULL, recipe = NULL, package.version = NULL,
                        training.samples = NULL, design.fingerprint = NULL, fingerprint = NULL,
-                       untestable = NULL, effective.samples = NULL, sampled.range = NULL) {
+                       untestable = NULL, effective.samples = NULL, sampled.range = NULL,
+                       calibration = NULL) {
   required <- c("gene", "env", "time.step", "params", "coefs", "input.mean", "input.sd")
   absent <- setdiff(required, names(match.call()))
   if (length(absent)) abort("argument", "A model needs {.arg {absent}}.")

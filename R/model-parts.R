@@ -4,6 +4,7 @@
 keep_terms <- function(model, terms) {
   is_included <- get_coef_terms(names(model@coefs)) %in% terms
   model@coefs[!is_included] <- 0
+  model@calibration <- numeric()
   model@limits[, "expression"] <- unbounded_limits[, "expression"]
   model
 }

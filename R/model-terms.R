@@ -65,7 +65,6 @@ shape_terms <- setdiff(term_names, core_terms)
 genotype_terms <- c(
   "genotype", "genotypeEnv", select_terms(function(term) identical(term$shape_of, "genotype"))
 )
-age_terms <- grep("^age|Age$", term_names, value = TRUE)
 labelled_terms <- select_terms(function(term) is.null(term$suffixes))
 
 # The coefficient names of one term. With `env = NULL` they omit the weather factor. `labels` has

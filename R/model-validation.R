@@ -45,7 +45,8 @@ validate_slots <- function(slots) {
     sampled.range = check_factor_numbers(slots$sampled.range, "sampled.range"),
     sampled.hours = map_distinct(slots$sampled.hours, check_sampled_hours),
     sampled.dates = map_distinct(slots$sampled.dates, check_sampled_dates),
-    drift.sd = check_drift_sd(slots$drift.sd)
+    drift.sd = check_drift_sd(slots$drift.sd),
+    calibration = check_calibration(slots$calibration)
   ))
 }
 
@@ -115,6 +116,11 @@ check_drift_sd <- function(values) {
   values <- check_named_numbers(values, "drift.sd", drift_names)
   check_each(colSums(as_value_columns(values) < 0) == 0, values, "drift.sd", "at least 0")
   values
+}
+
+check_calibration <- function(values) {
+  if (length(values[[1]]) == 0) return(list(numeric()))
+  check_named_numbers(values, "calibration", calibration_names)
 }
 
 # The indices of each group of models that validate_slots() can take together.

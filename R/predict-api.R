@@ -26,9 +26,10 @@
 #'
 #'   `prediction.matrix()`: a matrix of samples x genes.
 #'
-#'   `extrapolated()`: the same shape, `TRUE` where the prediction, or an age or a response that the
-#'   model uses, is outside its range in training. It is also `TRUE` where the time of day, to the
-#'   nearest hour, is over 3 hours from all of the model's `sampled.hours`.
+#'   `extrapolated()`: the same shape, `TRUE` where the prediction, the age or a response that the
+#'   model uses is outside its range in training. It is also `TRUE` where the time of day, to the
+#'   nearest hour, is over 3 hours from all of the model's `sampled.hours`, and where the model has
+#'   offsets for sites or batches but none for the sample's, until [calibrate.models()].
 #' @family prediction
 #' @concept forecast
 #' @concept extrapolation

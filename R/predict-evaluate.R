@@ -37,7 +37,16 @@ evaluate_models <- function(models, attribute, weather, type, threads) {
     periods[groups[[index]]] <- packed$periods
   }
   check_coverage(values[periods > 0], periods[periods > 0])
-  if (type == "extrapolation") flag_unsampled_times(values, models, aligned$clock) else values
+  if (type == "expression") return(add_calibration_shifts(values, models))
+  if (type == "variance") return(values)
+  flag_new_levels(flag_unsampled_times(values, models, aligned$clock), models, attribute$data)
+}
+
+add_calibration_shifts <- function(values, models) {
+  calibrations <- get_slot_list(models, "calibration")
+  indices <- which(lengths(calibrations) > 0)
+  shifts <- lapply(calibrations[indices], `[[`, "shift")
+  replace(values, indices, Map(`+`, values[indices], shifts))
 }
 
 # The same instants in another zone would move the clock, and the zone is often only the computer's.
@@ -56,7 +65,9 @@ check_clock_offset <- function(training_offset, attribute, aligned) {
 predict_packed_models <- function(packed, samples, aligned, type, threads) {
   genotype <- encode_genotypes(check_genotypes(samples$type, packed), packed$levels)
   aligned$series <- aligned$series[packed$envs]
-  if (type == "extrapolation") packed <- drop_unused_age_ranges(packed)
+  if (type == "extrapolation" && "age" %in% attr(samples, "absent")) {
+    packed <- drop_age_ranges(packed)
+  }
   wait_for_job(start_prediction(list(
     models = packed, samples = pack_samples(aligned, samples, genotype, packed$labels),
     weather = pack_weather(aligned, packed$time.step), prediction_type = type, threads = threads

@@ -6,12 +6,11 @@ max_hours_from_training <- 3
 # The hour of the day, from 0 to 23, that is nearest to each minute of the day.
 round_to_hour <- function(minutes) floor(minutes / 60 + 0.5) %% 24
 
-# Widens the age range of the members of `packed` that have no term in age. Their clamping bounds
-# stay as they are.
-drop_unused_age_ranges <- function(packed) {
-  age_coefs <- packed$coefs[get_coef_terms(rownames(packed$coefs)) %in% age_terms, , drop = FALSE]
+# Widens the age range of the members of `packed`, for samples that have no age. Their clamping
+# bounds stay as they are.
+drop_age_ranges <- function(packed) {
   limits <- as_limit_array(packed$limits)
-  limits[c("min", "max"), "age", colSums(age_coefs != 0, na.rm = TRUE) == 0] <- c(-Inf, Inf)
+  limits[c("min", "max"), "age", ] <- c(-Inf, Inf)
   replace(packed, "limits", list(c(limits)))
 }
 

@@ -45,7 +45,7 @@ get_common_slots <- function(data, genes) {
     input.mean = list(c(data$input.mean, get_scales(1))),
     input.sd = list(c(data$input.sd, get_scales(2))),
     alignment = list(data$alignment), sampled.hours = list(data$sampled.hours),
-    sampled.dates = list(data$sampled.dates),
+    sampled.dates = list(data$sampled.dates), calibration = list(numeric()),
     input.lower = list(data$ranges$input.lower), input.upper = list(data$ranges$input.upper)
   ))
 }

@@ -85,6 +85,9 @@ covariate, as \verb{covariate.<name>}.}
 deviation that a new \code{season} adds. These five slots are empty or \code{NULL} in models of FIT 1.0.0
 and earlier.}
 
+\item{\code{calibration}}{Empty, or from \code{\link[=calibrate.models]{calibrate.models()}}: the \code{shift} that is added to every
+prediction, its standard error \code{se}, and the \code{typical.shift} of genes with this much noise.}
+
 \item{\code{limits}}{For the age, the response and the expression: the \code{min} and \code{max} seen in training,
 and the \code{lower} and \code{upper} bounds at which they are clamped. Infinite where there are none.}
 

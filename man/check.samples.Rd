@@ -98,6 +98,7 @@ plot(checks)
 }
 \seealso{
 Other prediction: 
+\code{\link{calibrate.models}()},
 \code{\link{compare.scenarios}()},
 \code{\link{estimate.attributes}()},
 \code{\link{prediction.errors}()},

@@ -90,6 +90,7 @@ plot(estimates)
 \code{\link[=check.samples]{check.samples()}} compares these estimates with a sample table.
 
 Other prediction: 
+\code{\link{calibrate.models}()},
 \code{\link{check.samples}()},
 \code{\link{compare.scenarios}()},
 \code{\link{prediction.errors}()},

@@ -37,7 +37,8 @@ make.model(
   fingerprint = NULL,
   untestable = NULL,
   effective.samples = NULL,
-  sampled.range = NULL
+  sampled.range = NULL,
+  calibration = NULL
 )
 }
 \arguments{
@@ -51,7 +52,7 @@ A \code{period} is a memory window in minutes, and an \code{amplitude} is a log 
 
 \item{limits}{A trained model's \code{limits}. Without them, predictions follow the formulas alone.}
 
-\item{env.probability, env.score, fdr}{See \link{FIT_model}.}
+\item{env.probability, env.score, fdr, calibration}{See \link{FIT_model}.}
 
 \item{alignment, input.lower, input.upper, sampled.hours, sampled.dates, drift.sd}{Those of a trained model: see \link{FIT_model}.}
 

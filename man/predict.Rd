@@ -32,9 +32,10 @@ With \code{BPPARAM} it is the number for each worker, and 1 by default.}
 
 \code{prediction.matrix()}: a matrix of samples x genes.
 
-\code{extrapolated()}: the same shape, \code{TRUE} where the prediction, or an age or a response that the
-model uses, is outside its range in training. It is also \code{TRUE} where the time of day, to the
-nearest hour, is over 3 hours from all of the model's \code{sampled.hours}.
+\code{extrapolated()}: the same shape, \code{TRUE} where the prediction, the age or a response that the
+model uses is outside its range in training. It is also \code{TRUE} where the time of day, to the
+nearest hour, is over 3 hours from all of the model's \code{sampled.hours}, and where the model has
+offsets for sites or batches but none for the sample's, until \code{\link[=calibrate.models]{calibrate.models()}}.
 }
 \description{
 \code{predict()} and \code{prediction.matrix()} give each model's expression for each sample.
@@ -64,6 +65,7 @@ colMeans(extrapolated(models, later$attribute, later$weather))
 }
 \seealso{
 Other prediction: 
+\code{\link{calibrate.models}()},
 \code{\link{check.samples}()},
 \code{\link{compare.scenarios}()},
 \code{\link{estimate.attributes}()},

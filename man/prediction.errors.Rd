@@ -37,6 +37,7 @@ prediction.errors(models, later$expression, later$attribute, later$weather)
 }
 \seealso{
 Other prediction: 
+\code{\link{calibrate.models}()},
 \code{\link{check.samples}()},
 \code{\link{compare.scenarios}()},
 \code{\link{estimate.attributes}()},

@@ -46,14 +46,17 @@ fitted parameter and for the effects of days. An ensemble with a surface estimat
 held-out days.
 \item \strong{A new season:} the model's \code{drift.sd}, which phases in over the weeks beyond its
 \code{sampled.dates}. It is 0 for a gene whose days do not differ beyond chance.
+\item \strong{A new site or batch:} the spread of the model's offsets for the sites, or the levels of a
+covariate, in training. With few levels it is poorly known, and the interval is wider for that.
 \item \strong{An age or a response beyond training:} it grows with the distance, as fast as the prediction
 varies within the range, or as a trend in age that training could have missed.
 \item \strong{A time of day far from training:} that of a typical gene's daily rhythm, in log2 units.
 }
 
 One season cannot show how much years differ, so the size for a new season rests on a ratio from
-another study. Another site or laboratory can differ by more. Models of FIT 1.0.0 have only the
-first part.
+another study. Another site or laboratory can differ by more than those in training.
+\code{\link[=calibrate.models]{calibrate.models()}} measures the difference from a few new samples, and its standard error then
+replaces the parts that it explains. Models of FIT 1.0.0 have only the first part.
 }
 \examples{
 field <- example.data()
@@ -64,6 +67,7 @@ mean(later$expression >= intervals$lower & later$expression <= intervals$upper)
 }
 \seealso{
 Other prediction: 
+\code{\link{calibrate.models}()},
 \code{\link{check.samples}()},
 \code{\link{compare.scenarios}()},
 \code{\link{estimate.attributes}()},

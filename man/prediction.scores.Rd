@@ -56,6 +56,7 @@ prediction.scores(models, testing$expression, testing$attribute, testing$weather
 }
 \seealso{
 Other prediction: 
+\code{\link{calibrate.models}()},
 \code{\link{check.samples}()},
 \code{\link{compare.scenarios}()},
 \code{\link{estimate.attributes}()},

@@ -37,7 +37,7 @@ error. There is no checksum, so a number that was changed to another valid one i
 The file is one JSON object in UTF-8, with a line for each model. It may be gzipped later.\tabular{ll}{
    Key \tab Value \cr
    \code{format} \tab \code{"FIT models"}. \cr
-   \code{version} \tab 3. Version 2 has no \code{fdr}, \code{env.score} or origin, and 1 no shapes either. \cr
+   \code{version} \tab 3. 2 has no \code{fdr}, \code{env.score}, \code{calibration} or origin, and 1 no shapes either. \cr
    \code{layout} \tab \code{"genes"} for a list by gene, as from \code{\link[=train]{train()}}, or \code{"flat"}. \cr
    \code{types} \tab Each field's type: \code{"character"}, \code{"integer"} or \code{"double"}. \cr
    \code{shared} \tab Values that many models have. Each stands for a field that a model leaves out. \cr

@@ -19,13 +19,12 @@ test_that("a time of day is flagged if it is far from every training sample", {
   expect_error(model$sampled.hours <- 24, "sampled.hours", class = "FIT_argument_error")
 })
 
-test_that("a new age is flagged only in a model with a term in age", {
+test_that("a new age is flagged in every model, since one age cannot show a trend", {
   is_flagged <- function(coef_index) {
     model <- make_test_model(coefs = replace(numeric(9), coef_index, 1))
     model$limits[, "age"] <- c(0, 1, 2, 3)
     model$time.step <- 30
-    unique(c(extrapolated(model, test_data$attribute, test_data$weather)))
+    all(extrapolated(model, test_data$attribute, test_data$weather))
   }
-  expect_identical(vapply(1:9, is_flagged, NA), 1:9 %in% c(2, 6, 7, 9))
-  expect_setequal(intersect(age_terms, shape_terms), c("ageShape", "ageClockShape", "genotypeAge"))
+  expect_identical(vapply(1:9, is_flagged, NA), rep(TRUE, 9))
 })
