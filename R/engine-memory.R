@@ -14,8 +14,8 @@ check_training_memory <- function(data, thread_count, models_per_gene = 1) {
   column_count <- 250 + count_sample_columns(samples)
   design_bytes <- 8 * (sample_count + column_count) * column_count * (4 + 2 * thread_count)
   ensemble_bytes <- 8 * feature_count * (6 * sample_count + 4 * min(sample_count, feature_count))
-  # The candidates of the test, and each thread's block of the grid.
-  search_bytes <- time_point_count * (8000 * factor_count + 10000 * thread_count)
+  # The copies of the test's candidates in pooling, and each thread's block of the grid.
+  search_bytes <- time_point_count * (50000 * factor_count + 10000 * thread_count)
   batch_bytes <- 120 * sample_count * min(gene_count, max(2.5e6 / sample_count, 256))
   result_bytes <- gene_count * models_per_gene * (bytes_per_model + 24 * feature_count)
   copy_count <- if (all(data$is_included)) 0 else 1 + !is.null(data$weight)
