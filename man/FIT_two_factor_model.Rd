@@ -13,8 +13,8 @@ same factor, such as the temperature of the last hour and that of the last day.
 }
 \details{
 Responses of opposite sign to correlated factors, such as heat and radiation, can mask each
-other, so the pair is searched even if neither is significant alone. The model's \code{p.value} is
-that of the test for one factor, or the higher of \code{conditional.p.values} if that is lower.
+other. So a gene that fails the test for one response still responds if two pass the \code{level},
+each given the other. Its \code{p.value} is then the higher of those two.
 }
 \section{Slots}{
 

@@ -68,7 +68,7 @@ A list of class \code{FIT_validation}:
 }
 
 Scores are unweighted. They count the values that every recipe predicts, and whose weight is not
-0. \code{c()} combines results for different genes.
+0. \code{c()} combines results for different genes, though each call learns only from its own.
 }
 \description{
 Holds out groups of samples in turn, repeats the whole of \code{\link[=train]{train()}} on the rest, and predicts the
