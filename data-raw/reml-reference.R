@@ -27,5 +27,5 @@ variances <- diag(as.matrix(fit$modelStruct$reStruct$study))[1 + length(minutes)
 # The first line has the variances relative to the error's, and each other line a sample.
 writeLines(
   c(paste(signif(variances, 5), collapse = " "), do.call(paste, samples)),
-  "src/rust/engine/src/regression/mixed/reml/nlme.txt"
+  "src/rust/engine/src/fixtures/nlme.txt"
 )

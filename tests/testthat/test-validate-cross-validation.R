@@ -69,7 +69,7 @@ test_that("samples without weather are named once, by the user's rows", {
 
 test_that("results for different genes combine into that of all", {
   # `fit.lm` learns nothing from the other genes.
-  recipe <- make_small_recipe(fit = "fit.lm")
+  recipe <- make_fast_recipe(fit = "fit.lm")
   validate_genes <- function(genes) {
     call_with_data(subset_test_genes(test_data, genes), cross.validate, recipe = recipe, folds = 2)
   }

@@ -73,7 +73,7 @@ test_that("other genes and other seeds combine", {
     # `fit.lm` learns nothing from the other genes.
     call_with_data(
       subset_test_genes(test_data, genes), resample.models,
-      recipe = make_small_recipe(fit = "fit.lm"), runs = 2, seed = seed
+      recipe = make_fast_recipe(fit = "fit.lm"), runs = 2, seed = seed
     )
   }
   combined <- resample_genes(1:3, 1)

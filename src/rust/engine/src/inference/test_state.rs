@@ -11,6 +11,7 @@ use crate::numeric::order_statistics::select_evenly;
 use crate::progress::{Cancelled, ProgressHandle};
 use crate::regression::design::Design;
 use crate::regression::gene::StandardisedGene;
+use crate::regression::mixed::kalman::COMPONENT_COUNT;
 use crate::regression::mixed::prior_estimation::estimate_priors;
 use crate::search::context::SearchContext;
 use crate::settings::define_settings;
@@ -83,7 +84,9 @@ impl TestState {
         })?;
         let statistics: Vec<_> = statistics.into_iter().flatten().collect();
         let likelihoods: Vec<_> = statistics.iter().map(|(gene, _)| gene.as_slice()).collect();
-        state.noise.variance_priors = estimate_priors(&likelihoods, null_model.design.priors.len());
+        let effects = null_model.design.effects.iter().map(|effect| effect.is_genotype_day);
+        let is_time_noise: Vec<_> = [true; COMPONENT_COUNT].into_iter().chain(effects).collect();
+        state.noise.variance_priors = estimate_priors(&likelihoods, &is_time_noise);
 
         let evidence: Vec<_> = statistics.iter().filter_map(|(_, e)| e.as_ref()).collect();
         let mut candidates = test.candidates;

@@ -29,7 +29,8 @@ pub fn compare_groups(
     let (context, state) = (&trainer.context, &config.pooled_state.test);
     let weather_test = WeatherTest::new(context, &state.candidates, &state.null_distribution);
     let significance_level = config.fit.significance_level().expect("the fit method has a test");
-    let design = GroupDesign::new(context.design(), context.regression.weather.data_step);
+    let mut design = GroupDesign::new(context.design(), context.regression.weather.data_step);
+    design.adopt_priors(&trainer.null_model.as_ref().expect("the fit method has a test").design);
     let group_test =
         GroupTest { context, weather_test: &weather_test, design: &design, significance_level };
     let compare = |workspace: &mut Workspace, gene| {

@@ -44,12 +44,21 @@ pub struct RandomEffect {
     pub shape: Option<Shape>,
     /// Offsets are practically fixed effects, since few groups cannot estimate a variance.
     pub is_offset: bool,
+    /// Whether it is the genotypes' own noise from day to day.
+    pub is_genotype_day: bool,
     /// Among the rows of [`MixedDesign::rows`].
     pub rows: Range<usize>,
     /// Each component's mean square beyond the design columns. They decrease, and sum to 1.
     pub strengths: Vec<f64>,
     /// The coefficients of all shapes x its components.
     loadings: Mat<f64>,
+}
+
+/// `effect`, as that of [`RandomEffect::is_genotype_day`].
+pub(super) fn mark_genotype_day(
+    (effect, columns): (RandomEffect, Mat<f64>),
+) -> (RandomEffect, Mat<f64>) {
+    (RandomEffect { is_genotype_day: true, ..effect }, columns)
 }
 
 impl RandomEffect {
@@ -356,5 +365,8 @@ pub(super) fn reduce_effect(
     // An effect that no model carries must leave what it can to the design columns.
     let components = if shape.is_some() { scaled } else { residuals } * &rotation;
     let loadings = prior * rotation;
-    Some((RandomEffect { shape, is_offset, rows: 0..0, strengths, loadings }, components))
+    Some((
+        RandomEffect { shape, is_genotype_day: false, is_offset, rows: 0..0, strengths, loadings },
+        components,
+    ))
 }

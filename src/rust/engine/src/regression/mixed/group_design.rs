@@ -13,6 +13,7 @@ use faer::{Col, ColRef, Mat, Side};
 use super::design::{
     self, MixedDesign, RandomEffect, build_effects, build_orthonormal_basis, reduce_effect,
 };
+use super::kalman::COMPONENT_COUNT;
 use super::noise_effects::build_day_contrasts;
 use crate::model::response::Parameter;
 use crate::model::shape::{Shape, ShapeBasis};
@@ -142,8 +143,8 @@ impl GroupDesign {
             build_day_contrasts(design, data_step, &indicators, SETTINGS.max_day_effect_count);
         let no_basis = Mat::zeros(sample_count, 0);
         let noise_effects: Vec<_> = (unit_factors.iter().map(|factor| to_matrix(factor)))
-            .chain([days])
             .filter_map(|columns| reduce_offsets(None, &columns, &no_basis))
+            .chain(reduce_offsets(None, &days, &no_basis).map(design::mark_genotype_day))
             .collect();
         let noise_count = noise_effects.len();
         let varying_count =
@@ -180,6 +181,22 @@ impl GroupDesign {
             predicted_contrasts,
             residual_indicators: indicators.iter().map(residualise).collect(),
             noise_effect_indices,
+        }
+    }
+
+    /// Takes the priors that all genes gave to `pooled`. That of the groups' noise between days serves
+    /// their finer shapes too. The units of replication keep the default, since `pooled` has none.
+    pub fn adopt_priors(&mut self, pooled: &MixedDesign) {
+        let (process, priors) = self.mixed.priors.split_at_mut(COMPONENT_COUNT);
+        process.copy_from_slice(&pooled.priors[..COMPONENT_COUNT]);
+        let Some(day) = pooled.effects.iter().position(|effect| effect.is_genotype_day) else {
+            return;
+        };
+        for (index, effect) in self.mixed.effects.iter().enumerate() {
+            let is_unit = self.noise_effect_indices.contains(&index) && !effect.is_genotype_day;
+            if effect.is_noise() && !is_unit {
+                priors[index] = pooled.priors[COMPONENT_COUNT + day];
+            }
         }
     }
 

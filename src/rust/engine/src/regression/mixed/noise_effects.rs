@@ -62,7 +62,8 @@ pub fn build_noise_effects(
     let genotypes: Vec<_> = genotypes.iter().map(|modifier| modifier.evaluate(design)).collect();
     if !genotypes.is_empty() {
         let max_columns = SETTINGS.max_genotype_day_columns;
-        effects.extend(reduce(build_day_contrasts(design, data_step, &genotypes, max_columns)));
+        let days = reduce(build_day_contrasts(design, data_step, &genotypes, max_columns));
+        effects.extend(days.map(design::mark_genotype_day));
     }
     effects
 }

@@ -3,7 +3,6 @@
 use faer::Mat;
 use rayon::prelude::*;
 
-use super::kalman::COMPONENT_COUNT;
 use super::prior::{DEFAULT_PRIOR, VariancePrior};
 use super::variance_likelihood::VarianceLikelihood;
 use crate::numeric::vector::{dot, normalise_logs};
@@ -15,7 +14,7 @@ define_settings! {
         /// The standard deviations of the log-normal hyperpriors of `mode` and of `df`, about their
         /// defaults. One gene then moves neither by more than a fraction.
         hyperprior_sds: [f64; 2] = [1.0, 0.5],
-        /// The least `mode` of a component of the time process, and of a random effect. Genes with
+        /// The least `mode` of noise in time, and of any other random effect. Genes with
         /// few reads resolve no smaller variance, and would leave the others too little of it. These
         /// give uniform p-values to real genes under placebo weather (`docs/accuracy.md`).
         min_modes: [f64; 2] = [1e-3, 1e-2],
@@ -34,13 +33,14 @@ define_settings! {
 /// The points of each grid on the log scale.
 const GRID_SIZE: usize = 48;
 
-/// The prior of each of `variance_count` variances, from each gene's `likelihoods` of them. Its log
+/// The prior of each variance of `is_time_noise`, from each gene's `likelihoods` of them. Its log
 /// `mode` and log `df` are their posterior means, with each gene's other variances at theirs (a
 /// mean-field approximation). Without any likelihood, it is the default.
 pub fn estimate_priors(
     likelihoods: &[&[Option<VarianceLikelihood>]],
-    variance_count: usize,
+    is_time_noise: &[bool],
 ) -> Vec<VariancePrior> {
+    let variance_count = is_time_noise.len();
     let variances = make_log_grid(SETTINGS.quadrature_bounds, GRID_SIZE);
     let hyperpriors = SETTINGS.min_modes.map(|mode| Hyperprior::new(&variances, mode));
     let mut priors = vec![DEFAULT_PRIOR; variance_count];
@@ -57,8 +57,7 @@ pub fn estimate_priors(
         if observed.is_empty() {
             continue;
         }
-        priors[index] =
-            hyperpriors[usize::from(index >= COMPONENT_COUNT)].estimate_prior(&observed);
+        priors[index] = hyperpriors[usize::from(!is_time_noise[index])].estimate_prior(&observed);
         let densities = priors[index].tabulate(&variances);
         let moments: Vec<_> = densities.iter().zip(&variances).map(|(p, v)| p * v).collect();
         let mut log_sum = 0.0;

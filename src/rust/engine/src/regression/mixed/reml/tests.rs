@@ -71,7 +71,8 @@ fn no_change_of_one_variance_improves_the_estimate() {
 #[test]
 fn the_estimates_without_a_prior_are_those_of_nlme() {
     let parse = |line: &str| line.split(' ').map(|field| field.parse().unwrap()).collect();
-    let lines: Vec<Vec<f64>> = include_str!("nlme.txt").lines().map(parse).collect();
+    let lines: Vec<Vec<f64>> =
+        include_str!("../../../fixtures/nlme.txt").lines().map(parse).collect();
     let (expected, rows) = lines.split_first().unwrap();
     let to_sample = |row: &Vec<f64>| Sample {
         time_point: TimePoint {
