@@ -14,6 +14,7 @@
 #' @param object From [make.study()].
 #' @param responses As in [test.terms()]. By default the last two hours of temperature and of
 #'   radiation, or else of the first factor.
+#' @param covariates As in [make.recipe()].
 #' @param x A summary.
 #' @inheritParams test.terms
 #' @returns A list of class `FIT_study_summary`. `format()` gives the lines that `print()` shows.

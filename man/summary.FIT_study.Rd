@@ -20,6 +20,8 @@ radiation, or else of the first factor.}
 
 \item{...}{Not used.}
 
+\item{covariates}{As in \code{\link[=make.recipe]{make.recipe()}}.}
+
 \item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
 up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
 \code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
