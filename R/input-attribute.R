@@ -1,76 +1,58 @@
 #' Prepare a sample sheet: sampling time, age and genotype
 #'
-#' `convert.attribute()` checks a table with a row for each sample, and [load.attribute()] reads
-#' one from a file. Other functions take the result, or the table itself.
+#' Checks a table with a row for each sample. [load.attribute()] reads one from a file.
 #'
 #' @section Columns:
-#' A column named in `columns` always takes that role. Other roles are found by name, in any letter
-#' case, and if several columns fit one, the error lists them. A message says which column took each
-#' role. Other columns, and the row names, are kept.
+#' Roles are found by name, in any letter case, unless `columns` gives them. Other columns are kept.
 #'
-#' * The **time** of sampling: see the section on times. A column that is named for another event,
-#'   such as `SequencingDate`, is used only if `columns` names it.
-#' * `age` in days, or a `planting` date (also `planted`, `sowing`, `sown`, `transplanting`) from
-#'   which whole days are counted. Without either, as for wild perennials, the age is 0 and models
-#'   have no age terms. In a study of under a year, no other column may then hold numbers or
-#'   dates.
-#' * `type` (also `genotype`, `cultivar`, `variety`, `ecotype`, `N8`): text, a factor or numeric
-#'   codes, with up to 200 levels. Values of 0 and 1, and fractions, stay numbers. Without it,
-#'   all samples have type 0.
-#' * `site`, optional: which of the weather's series the sample grew under.
-#' * `sample`, optional: its name in the expression data. See [convert.expression()].
+#' * The time of sampling. A column named for another event, such as `SequencingDate`, is used only
+#'   through `columns`.
+#' * `age` in days, or a `planting` date (also `planted`, `sowing`, `sown`, `transplanting`).
+#'   Without either, as for wild perennials, models have no age terms. In a study of under a year,
+#'   no other column may then hold numbers or dates.
+#' * `type` (also `genotype`, `cultivar`, `variety`, `ecotype`, `N8`), optional: up to 200 levels,
+#'   of which the first is the reference. Values of 0 and 1, and fractions, stay numbers.
+#' * `site`, optional: which series of the weather the sample grew under.
+#' * `sample`, optional: its name in the [expression][convert.expression].
 #'
 #' @section Times:
-#' A table gives its times in one of these ways.
+#' Samples and weather give their times in one of three ways.
 #'
-#' * One column of date-times: `POSIXct`; text such as `2024-06-01 14:30`, `2024-06-01T14:30+09:00`,
-#'   `13.06.2024 14:30` or `Jun 1, 2024 2:30 PM`; numbers such as `202406011430`; or Unix time.
-#'   An ISO 8601 interval counts as its start. DSSAT's `@DATE` with two-digit years runs from 1936
-#'   to 2035.
-#' * A date and a time of day. The date is one column, or `year`, `month` and `day`, or `year` and
-#'   the day of the year (`yday`, `doy`). The time of day is one column (`14:30`, `2:30 PM`,
-#'   `1430`, or `26:00` for 02:00 on the next day), or `hour` and optionally `min`. Daily weather
-#'   needs none. Samples with a date alone count as taken at its start, so they read only earlier
-#'   days, and their models have no clock.
-#' * Any other numeric `time`: minutes from an origin that samples and weather share. Samples then
-#'   need `hour` and `min` too. If only one of the two tables counts minutes, its `year`, `month`,
-#'   `day` and `hour` place it on the other's calendar. With `tz`, they replace the minutes.
+#' * Date-times: `POSIXct`; text such as `2024-06-01 14:30`, `2024-06-01T14:30+09:00` or `Jun 1,
+#'   2024 2:30 PM`; `202406011430`; or Unix time. An ISO 8601 interval counts as its start. DSSAT's
+#'   two-digit years run from 1936 to 2035.
+#' * A date and a time of day. The date is one column, or `year` with `month` and `day` or with
+#'   `yday` (`doy`). The time is one column (`14:30`, `1430`, or `26:00` for 02:00 on the next day),
+#'   or `hour` and optionally `min`. Samples with a date alone count as taken at its start, and
+#'   their models have no clock.
+#' * Any other numeric `time`: minutes from an origin that both tables share. Samples then need
+#'   `hour` and `min`. If only one table counts minutes, its calendar columns align it with the
+#'   other. With `tz`, they replace the minutes.
 #'
-#' Samples and weather are aligned by real time when both have a zone: from `tz`, the values, or a
-#' column name such as `Time, GMT-06:00`. When only one has, the other is read in that zone, with a
-#' message. When neither has, they are taken to share a clock.
+#' A zone comes from `tz`, the values, or a column name such as `Time, GMT-06:00`. If only one table
+#' has a zone, the other is read in it. UTC date-times in a tibble, as from readxl, have no zone:
+#' 09:30 is 09:30 in the field. Those of a plain data frame, or from readr, are true UTC.
 #'
-#' readxl returns a tibble that labels a spreadsheet's clock times as UTC, so a tibble's UTC
-#' date-times count as having no zone: a cell that shows 09:30 is 09:30 in the field. Those of a
-#' plain data frame, or straight from readr, are true UTC.
-#'
-#' The model's time of day is standard time in the samples' zone, so it does not jump with daylight
-#' saving. Samples whose times are in UTC take it from the weather's zone instead. If both are in
-#' UTC but the field is elsewhere, give `tz`. A model keeps the offset from UTC of its time of day,
-#' and samples with another offset are an error unless their `tz` confirms it.
+#' The model's time of day is standard time in the samples' zone, or in the weather's if the samples
+#' are in UTC. If both are in UTC but the field is not, give `tz`. To predict in another zone than
+#' that of training, give the samples' `tz`.
 #'
 #' @param data A data frame, or an object that is already converted.
-#' @param sample The rows to keep, by number, name or a logical vector. All by default.
-#' @param columns Column names, named by their role, as in `c(time = "Logged", site = "Station")`.
-#'   The roles are `time`, `date`, `year`, `month`, `day`, `yday`, `hour`, `min`, `site`, and for
-#'   samples `sample`, `age`, `planting` and `type`.
-#' @param tz The time zone: a name such as `"Europe/Berlin"`, or a fixed offset such as
-#'   `"UTC+01:00"` for a clock that ignores daylight saving.
-#' @param date.order `"dmy"`, `"mdy"` or `"ymd"`, for dates that can be read in several orders.
-#' @param format A [strptime()] format that covers the whole of each time, for times that are not
-#'   recognised; or `"excel"` for a spreadsheet's serial numbers.
-#' @param missing The numbers or text that mark a missing value, such as `-999`. A value that looks
-#'   like such a code is an error unless it is named here, or `missing` includes `NA`.
+#' @param sample The rows to keep. All by default.
+#' @param columns Column names by role, as in `c(time = "Logged")`. The roles are `time`, `date`,
+#'   `year`, `month`, `day`, `yday`, `hour`, `min`, `site`, `sample`, `age`, `planting` and `type`.
+#' @param tz A time zone such as `"Europe/Berlin"`, or `"UTC+01:00"` without daylight saving.
+#' @param date.order `"dmy"`, `"mdy"` or `"ymd"`, for ambiguous dates.
+#' @param format A [strptime()] format for the whole of each time, or `"excel"` for serial numbers.
+#' @param missing The codes of a missing value, such as `-999`. A value that looks like a code is an
+#'   error unless this includes it or `NA`.
 #' @returns A list of class `FIT_attribute`:
-#' * `data`: the table, with `time` in minutes, `year`, `month`, `day`, `hour`, `min`, `age`,
-#'   `type`, `times.of.day` (minutes since midnight) and `times.pickup` (the same as `time`).
-#' * `entries`: the attributes that enter the model, `"age"` and `"type"`.
-#' * `startDate`: the date and time at which `time` is 0, if that is known.
-#' * `zone`: the time zone; `NA` if it is unknown, and `NULL` for a numeric `time`.
-#' @family inputs
-#' @concept sample sheet
+#' * `data`: the table, with `time` and `times.pickup` in minutes, `year`, `month`, `day`, `hour`,
+#'   `min`, `age`, `type` and `times.of.day` (minutes since midnight).
+#' * `entries`: `"age"` and `"type"`.
+#' * `startDate`: the date-time at which `time` is 0, if known.
+#' * `zone`: the time zone; `NA` if unknown, and `NULL` for a numeric `time`.
 #' @concept metadata
-#' @concept genotype
 #' @concept cultivar
 #' @concept time zone
 #' @examples
@@ -79,9 +61,7 @@
 #'   planted = "2024-05-10",
 #'   genotype = c("Koshihikari", "Takanari")
 #' )
-#' attribute <- convert.attribute(samples, tz = "Asia/Tokyo")
-#' attribute
-#' attribute$data[c("hour", "min", "age", "type")]
+#' convert.attribute(samples, tz = "Asia/Tokyo")$data
 #' @export
 convert.attribute <- function(data, sample = NULL, columns = NULL, tz = NULL, date.order = NULL,
                               format = NULL, missing = NULL) {

@@ -1,8 +1,7 @@
 #' Simulated example data
 #'
-#' Two seasons of a rice field from [make.simulation()]: 180 samples to train on, and 108 of the
-#' next year to predict. The weather and the expression (log-cpm) are made up, although the genes
-#' carry the names of real ones. These are the terms that each was given:
+#' Two simulated seasons of a rice field: 180 samples to train on, and 108 of the next year. The
+#' genes have real names, and these made-up terms:
 #'
 #' | Gene | Terms | Response |
 #' |---|---|---|
@@ -15,7 +14,7 @@
 #' | `Os07g0630800` | age, clock | radiation above 20 in the last day |
 #' | `Os01g0700100` | age | temperature below 23 at night in the last day |
 #'
-#' The same data are files in `system.file("extdata", package = "FIT")`:
+#' `system.file("extdata", package = "FIT")` has the same data as files:
 #'
 #' | File | Read with |
 #' |---|---|
@@ -24,12 +23,11 @@
 #' | `train.expression`, `prediction.expression` | `load.expression(path, "ex")` |
 #' | `rna-seq` | `load.expression(path, "log.cpm")`, `load.weight(path, "weights")` |
 #'
-#' `rna-seq` also holds the training samples' counts as `rawcnt`. `prediction.expression` also holds
-#' `log.cpm`, with the five genes that the vignette of FIT 0.0.6 predicts.
+#' `rna-seq` also holds the counts, `rawcnt`. `prediction.expression` also holds `log.cpm`, for the
+#' vignette of FIT 0.0.6.
 #'
 #' @param season `"train"` or `"prediction"`.
-#' @returns A list of the data frames `attribute` and `weather`, and the matrix `expression`.
-#' @concept example data
+#' @returns A list of `attribute`, `weather` and `expression` (log-cpm).
 #' @examples
 #' str(example.data())
 #' @export

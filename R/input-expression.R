@@ -1,49 +1,35 @@
 #' Prepare log expression (microarray, qPCR or log-cpm) and its weights
 #'
-#' `convert.expression()` takes log expression values, and `convert.weight()` their precision
-#' weights. [load.expression()] and [load.weight()] read them from files. Other functions take the
-#' results, or the data itself. `make.trivial.weights()` gives every value a weight of 1.
+#' `convert.expression()` takes log expression, and `convert.weight()` its precision weights.
+#' `make.trivial.weights()` gives weights of 1. A sample with an `NA` value or weight is left out
+#' for that gene.
 #'
-#' Values are samples x genes. Genes x samples is transposed when names make that certain: the rows
-#' are named by `entries`, their column is named `gene` or the like, or the columns carry the names
-#' in the sample table. Weights are matched to genes by name. A sample with an `NA` value or weight
-#' is left out for that gene.
+#' Values are samples x genes. Genes x samples is transposed if the names show it: by `entries`, a
+#' column such as `gene`, or the sample table.
 #'
 #' @section Matching samples:
-#' When both the data and the sample table name their samples, every sample of the table must be in
-#' the data, or the error shows the first mismatches. The table's names are its `sample` column, its
-#' row names, or any other column of distinct text. So to map one set of names to another, add a
-#' column with the data's names. Position is used only where one side has no names. Samples that
-#' the table does not list are left out, with a message.
+#' Samples are matched by name, and by position only if one side has no names. The sample table's
+#' names are its `sample` column, its row names, or any other column of distinct text, so an added
+#' column can map one set of names to another. Every listed sample must be in the data, and others
+#' are left out.
 #'
 #' @param data One of:
-#' * a numeric matrix;
-#' * a data frame, in which a column may hold the rows' names. Other text, and annotation such as
-#'   `Length`, is left out with a message;
-#' * a `SummarizedExperiment`, with one assay or one named `logcounts`, `logcpm` or `expression`,
-#'   and optionally one named `weights`;
-#' * the result of [convert.counts()], with its weights;
-#' * a limma `EList`, such as the result of `voom()`, with its weights;
-#' * an edgeR `DGEList`, whose counts become log2 counts per million, with its weights.
+#' * a matrix, or a data frame, whose text and annotation such as `Length` are left out;
+#' * a `SummarizedExperiment` with one assay or one named `logcounts`, `logcpm` or `expression`, and
+#'   optionally `weights`;
+#' * the result of [convert.counts()], a limma `EList`, or an edgeR `DGEList` (as log-cpm), each
+#'   with its weights.
 #' @param entries,genes The genes to keep, in order. All by default.
-#' @inheritParams convert.attribute
-#' @param any.scale Values that look like read counts or TPM are an error when they are used, since
-#'   FIT models logarithms: see [convert.counts()]. `TRUE` accepts them as they are.
+#' @param missing As in [convert.attribute()].
+#' @param any.scale `TRUE` accepts values that look like counts or TPM, not logarithms.
 #' @param samples.n The number of samples.
-#' @returns A list of class `FIT_expression` or `FIT_weight`, with the matrix as `rawdata` and the
-#'   genes as `entries`. Expression that came with weights has them as `weight`, and they are used
-#'   unless others are given.
-#' @family inputs
-#' @concept microarray
-#' @concept expression matrix
+#' @returns A list of class `FIT_expression` or `FIT_weight`: the matrix `rawdata`, the genes as
+#'   `entries`, and any `weight` that came with the expression.
 #' @concept limma
 #' @concept voom
 #' @examples
 #' values <- data.frame(gene = c("Hd1", "Hd3a"), leaf1 = c(5.2, 1.1), leaf2 = c(6.0, 0.4))
-#' expression <- convert.expression(values)
-#' expression
-#' expression$rawdata
-#' make.trivial.weights(2, expression$entries)
+#' convert.expression(values)$rawdata
 #' @export
 convert.expression <- function(data, entries = NULL, missing = NULL, any.scale = FALSE) {
   check_flag(any.scale, "any.scale")

@@ -1,32 +1,22 @@
 #' Read RNA-Seq counts from featureCounts, HTSeq, STAR, RSEM, salmon or kallisto
 #'
-#' Reads one table of all samples, or a file for each sample, for [convert.counts()].
+#' Reads one table of all samples, or a file for each, for [convert.counts()].
 #'
-#' | Files | Counts |
-#' |---|---|
-#' | A table of genes x samples, as from featureCounts | Every numeric column but annotation |
-#' | HTSeq | Every column but the genes' attributes |
-#' | STAR `ReadsPerGene.out.tab` | `"unstranded"`, `"forward"` or `"reverse"` |
-#' | RSEM, salmon, kallisto | `expected_count`, `NumReads`, `est_counts` |
+#' Annotation, such as `Chr` or `Length`, and the totals of unassigned reads are left out. Files
+#' must list the same genes, in any order. Of STAR's columns, a stranded one is taken if it has over
+#' 80% of the reads of both strands. salmon and kallisto count transcripts: to sum them by gene,
+#' pass the result of `tximport::tximport()` to [convert.counts()].
 #'
-#' Annotation, such as `Chr`, `Start`, `Length` or gene symbols, and the totals of unassigned reads
-#' are left out. Of STAR's columns, a stranded one is taken if it has over 80% of the reads of both
-#' strands, and a message says which. Files must list the same genes, in any order. salmon and
-#' kallisto count transcripts: to sum them by gene, pass the result of `tximport::tximport()` to
-#' [convert.counts()].
+#' A sample is named by its column, or else its file or directory: `bam/R-01.sorted.bam`,
+#' `R-01_ReadsPerGene.out.tab` and `R-01/quant.sf` are all `R-01`.
 #'
-#' A sample is named by its column, or else by its file. Directories and the pipeline's suffixes are
-#' dropped, so `bam/R-01.sorted.bam` and `R-01_ReadsPerGene.out.tab` are both `R-01`. Where all
-#' files have one name, as in `R-01/quant.sf`, the directory names the sample.
-#'
-#' @param path One file or several. Names, if it has any, name the samples.
+#' @param path One file or several, optionally named by sample.
 #' @param ... Not used.
-#' @param samples The samples' names in order, or a function that makes them from the default ones.
-#' @param column The name of the column that holds each file's counts, or the strand for STAR.
-#' @inheritParams load.attribute
+#' @param samples The samples' names, or a function that makes them from the default ones.
+#' @param column The column of each file's counts: by default `expected_count`, `NumReads` or
+#'   `est_counts`. For STAR, `"unstranded"`, `"forward"` or `"reverse"`.
+#' @param variable,encoding,dec,header,sheet,skip As in [load.attribute()].
 #' @returns A matrix of genes x samples, with the dimensions named `gene` and `sample`.
-#' @family inputs
-#' @concept RNA-Seq
 #' @concept count matrix
 #' @concept import
 #' @examples
@@ -34,8 +24,6 @@
 #' writeLines(c("Hd1\t120", "Hd3a\t4", "__no_feature\t900"), paths[1])
 #' writeLines(c("Hd1\t95", "Hd3a\t31", "__no_feature\t870"), paths[2])
 #' load.counts(paths)
-#' load.counts(paths, samples = toupper)
-#' unlink(paths)
 #' @export
 load.counts <- function(path, ..., samples = NULL, column = NULL, variable = NULL,
                         encoding = "UTF-8", dec = NULL, header = NULL, sheet = NULL, skip = 0) {

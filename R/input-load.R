@@ -1,48 +1,34 @@
 #' Import sample sheets, weather and expression from CSV, Excel or R files
 #'
-#' Each function reads a file and passes its content to [convert.attribute()],
-#' [convert.weather()], [convert.expression()] or [convert.weight()]. For read counts, see
-#' [load.counts()].
+#' Each function reads a file and passes it to [convert.attribute()], [convert.weather()],
+#' [convert.expression()] or [convert.weight()]. For read counts, see [load.counts()].
 #'
-#' The format is detected from the content, so a file needs no extension.
-#'
-#' * **A text table**, such as CSV or TSV, which may be compressed.
-#' * **An Excel workbook** (`.xlsx` or `.xls`), if the package readxl is installed. Dates and times
-#'   are read as the cells show them, with no time zone.
-#' * **RData**, with the object's name as `variable`, or **RDS**.
-#' * The output of **[dput()]**, which is read as data and never run.
+#' The content shows the format: a text table, possibly compressed; an Excel workbook (`.xlsx` or
+#' `.xls`, with readxl); RData; RDS; or the output of [dput()], which is never run.
 #'
 #' @section Tables:
-#' Fields may be separated by commas, semicolons, tabs, bars or spaces, and numbers may have decimal
-#' points or commas. A number such as `1,250` may mean two things: the other numbers or `dec`
-#' decide, or it is an error. A point is a decimal point unless they show otherwise.
+#' Commas, semicolons, tabs, bars or spaces may separate the fields. Between spaces, a blank cell is
+#' found by its position under the header, as in DSSAT's and APSIM's files.
 #'
-#' Empty rows, comments (`#` or `!`), lines of units, repetitions of the header and anything above
-#' it are skipped. A title of over 100 lines (10 in a very wide table) needs `skip`. A `#` line that
-#' has a name for each column is the header if there is no other. In weather and sample tables, a
-#' repeated column name is prefixed with the lines below or above it, as in `Max Temp`, and a file
-#' without a header has the columns `V1`, `V2` and so on.
-#'
-#' Where spaces separate the fields and some cells are blank, each value must stand under its
-#' column's name, or it is an error. The daily weather files of DSSAT and APSIM need no argument.
+#' Empty rows, comments (`#` or `!`), lines of units, titles and repeated headers are skipped. A `#`
+#' line that names each column is the header if there is no other. In weather and sample tables, a
+#' repeated column name is prefixed with the lines next to it, as in `Max Temp`, and columns without
+#' a header are `V1`, `V2` and so on.
 #'
 #' @param path The file.
 #' @param variable The object to take from an RData file.
 #' @param sample The rows to keep. All by default.
 #' @param entries The weather factors or genes to keep, in order. All by default.
-#' @param ... Passed to the `convert.*()` function: `tz`, `date.order`, `missing` and others.
+#' @param ... Passed to the `convert.*()` function, such as `tz`, `columns` and `missing`.
 #' @param encoding The encoding of a text file, such as `"latin1"`, `"CP932"` or `"UTF-16"`.
-#' @param dec The decimal mark, `"."` or `","`, where the numbers do not show it. The other mark
-#'   then separates thousands.
-#' @param header Where the table does not show it: `FALSE` if there is no header, or the column
-#'   names for such a file; `TRUE` if the header consists of numbers; or the numbers of its lines,
-#'   such as `1:2`, which are joined.
-#' @param skip The number of lines, or of a sheet's rows, to ignore at the top. The line numbers in
-#'   `header` count them too.
-#' @param sheet The name or number of a workbook's sheet. The first by default.
+#' @param dec The decimal mark, `"."` or `","`, if the numbers do not show it, as with `1,250`. The
+#'   other mark then separates thousands.
+#' @param header `FALSE` or the column names if there is no header; `TRUE` for a header of numbers;
+#'   or its line numbers in the file, such as `1:2`.
+#' @param skip The number of lines to ignore at the top. A title needs it if it looks like a table
+#'   or has over 100 lines (10 in a very wide table).
+#' @param sheet The name or number of a workbook's sheet.
 #' @returns What the `convert.*()` function returns.
-#' @family inputs
-#' @concept read CSV
 #' @concept xlsx
 #' @concept spreadsheet
 #' @concept data logger
@@ -55,11 +41,6 @@
 #'   "13.06.2024;09:10;21,3;63"
 #' ), path)
 #' load.weather(path, entries = c(temperature = "Temp"), tz = "Europe/Berlin")
-#'
-#' ex <- cbind(Hd1 = c(5.2, 6.0), Hd3a = c(1.1, 0.4))
-#' save(ex, file = path)
-#' load.expression(path, "ex", "Hd3a")
-#' unlink(path)
 #' @export
 load.attribute <- function(path, variable = NULL, sample = NULL, ..., encoding = "UTF-8",
                            dec = NULL, header = NULL, sheet = NULL, skip = 0) {

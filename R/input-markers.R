@@ -1,34 +1,25 @@
 #' Read the marker genotypes of lines
 #'
 #' `load.markers()` reads a file, and `convert.markers()` takes an R object. [map.qtl()] calls them
-#' for you, so you need them only for their further arguments, or to check what was read.
+#' for you.
 #'
-#' @section Layouts:
-#' * A row for each line and a column for each marker, or the other way round. The first column, or
-#'   the row names, names the rows. If no header such as `line` or `marker` shows which way round
-#'   the table is, [map.qtl()] tells by the names of the lines.
-#' * The map may be in the table, as columns or rows named `chromosome` and `position` (or `chr`,
-#'   `pos`, `cM`, `Mb`, `kb` or `bp`).
-#' * R/qtl's `"csv"` and `"csvr"` files, or its `cross` object of a backcross, an intercross,
-#'   doubled haploids or recombinant inbred lines. A phenotype named `id` or `line` names the lines.
+#' The table is lines x markers or the reverse, with names in its first column or its row names. It
+#' may hold the map, as `chromosome` and `position` (or `chr`, `pos`, `cM`, `Mb`, `kb` or `bp`).
+#' R/qtl's `"csv"` and `"csvr"` files work too, as does its `cross` of a backcross, an intercross,
+#' doubled haploids or recombinant inbred lines, named by a phenotype `id` or `line`.
 #'
-#' @section Genotypes:
-#' `A`, `H` and `B`, or `AA`, `AB` and `BB`, or `0/0`, `0/1` and `1/1`, become the allele doses 0, 1
-#' and 2. Numbers are doses as they stand, such as 0/1/2, 0/1, -1/0/1 or imputed dosages. `NA`, an
-#' empty cell, `-`, `.`, `?`, `N` and `U` are missing, and so are R/qtl's partly known genotypes.
+#' `A`/`H`/`B`, `AA`/`AB`/`BB` and `0/0`, `0/1`, `1/1` become the allele doses 0, 1 and 2. Numbers
+#' are doses as they stand. `NA`, an empty cell, `-`, `.`, `?`, `N`, `U` and R/qtl's partly known
+#' genotypes are missing.
 #'
-#' @inheritParams load.attribute
+#' @param path,variable,encoding,dec,header,skip,sheet As in [load.attribute()].
 #' @param data A matrix, a data frame or an R/qtl cross.
 #' @param map A data frame or a file with the columns `marker`, `chromosome` and `position`. It
 #'   replaces any map in `data`.
 #' @param missing Further codes of a missing genotype, such as `-9`.
 #' @param ... Passed to `convert.markers()`.
-#' @returns A matrix of allele doses, lines x markers, of class `FIT_markers`. If there is a map,
-#'   the markers are in its order, and it is the attribute `map`: a data frame of `marker`,
-#'   `chromosome` and `position`.
-#' @family inputs
-#' @family genetics
-#' @concept genotype
+#' @returns A matrix of doses, lines x markers, of class `FIT_markers`. Any map is its attribute
+#'   `map`, and orders the markers.
 #' @concept SNP
 #' @concept R/qtl
 #' @examples

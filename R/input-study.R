@@ -1,39 +1,21 @@
 #' Combine expression, samples and weather into a study
 #'
-#' `make.study()` checks the three tables and matches their samples, once. Every function that takes
-#' `expression`, `attribute` and `weather` takes a study instead, and its next positional argument
-#' is the one after those three: `train(study, recipe)`, `predict(models, study)`.
+#' Checks the three tables and matches their samples. In any function, a study stands for
+#' `expression`, `attribute` and `weather`, as in `train(study, recipe)`. Models keep their study,
+#' so [rank.genes()] and other functions need only the [models][FIT_models].
 #'
-#' Models that were trained from a study keep it, so [rank.genes()], `confint()`, `residuals()`,
-#' `plot(models, gene)`, [check.samples()], [compare.groups()], [cross.validate()] and
-#' [run.placebo.test()] need only the models. See [FIT_models] before you share them.
-#'
-#' @param expression Log expression, samples x genes (see [convert.expression()]), or the result of
-#'   [convert.counts()].
-#' @param attribute The samples' times, ages and genotypes: see [convert.attribute()]. Its other
-#'   columns, such as a batch or a treatment, stay in the study.
-#' @param weather The weather before the samples: see [convert.weather()]. `NULL` for a study
-#'   without weather.
-#' @param weight Precision weights: see [convert.weight()]. By default those that come with
-#'   `expression`, if any.
+#' @param expression The result of [convert.counts()], or [log expression][convert.expression].
+#' @param attribute The [sample table][convert.attribute]. All its columns stay in the study.
+#' @param weather The [weather][convert.weather], or `NULL`.
+#' @param weight Precision weights. By default those that come with `expression`.
 #' @param ... Not used.
 #' @param genes The genes to keep, by name or index. All by default.
-#' @returns A list of class `FIT_study`, with the samples in the order of `attribute`:
-#' * `expression` and `weight`: matrices of samples x genes. `weight` may be `NULL`.
-#' * `attribute` and `weather`: as from [convert.attribute()] and [convert.weather()].
-#' * `library.size`: that of each sample.
-#' * `zero.share`: the proportion of the counts that are 0, for each `sample` and for each `gene`.
-#'
-#' The last two are `NULL` unless `expression` is from [convert.counts()].
-#' @family inputs
-#' @concept experiment
-#' @concept data set
-#' @examples
-#' field <- example.data()
-#' study <- make.study(field$expression, field$attribute, field$weather)
-#' study
-#' models <- train(study)
-#' head(residuals(models))
+#' @returns A list of class `FIT_study`, which has a [summary][summary.FIT_study]:
+#' * `expression` and `weight` (or `NULL`): samples x genes, in the order of `attribute`.
+#' * `attribute` and `weather`, converted.
+#' * With counts, each sample's `library.size`, and `zero.share`: the proportion of zero counts for
+#'   each `sample` and each `gene`.
+#' @inherit train examples
 #' @export
 make.study <- function(expression, attribute, weather, weight = NULL, ..., genes = NULL) {
   check_dots_empty(...)

@@ -1,34 +1,24 @@
 #' Summarise, plot, change and join weather data
 #'
-#' The result of [load.weather()] or [convert.weather()] behaves like a table.
-#'
-#' * `as.data.frame()` gives `time`, any `site`, and the factors. Dated times are `POSIXct`, and the
-#'   table converts back to the same weather. Times with no zone print as UTC.
-#' * `transform()` changes or adds factors, as for a warming scenario, and `subset()` keeps rows.
-#'   `weather$temperature` reads or sets one factor.
-#' * `rbind()` joins periods or sites that have the same factors.
-#' * `summary()` gives each factor's range and gaps.
-#' * `plot()` draws each factor over time, and shades its gaps.
+#' [Converted weather][convert.weather] behaves like a table. `$` reads or sets a factor,
+#' `transform()` changes or adds factors, `subset()` keeps rows, and `rbind()` joins periods or
+#' sites.
 #'
 #' @param x,object,_data Converted weather.
-#' @param ... For `transform()` and `subset()`, as for a data frame. For `rbind()`, converted
-#'   weather or tables. Otherwise not used.
-#' @param max.gap The longest gap to interpolate in the joined weather, in minutes.
-#' @param name,value The name of a factor or of an element of the list, and its new value.
+#' @param ... As for a data frame.
+#' @param max.gap The longest gap to interpolate, in minutes.
+#' @param name,value A factor or an element of the list, and its new value.
 #' @param deparse.level,row.names,optional Not used.
-#' @returns `transform()`, `subset()` and `rbind()` return converted weather, and `plot()` a ggplot.
+#' @returns `as.data.frame()`: `time`, any `site`, and the factors. Times with no zone print as UTC.
 #'
-#'   `summary()` returns a data frame with a row for each `factor` and any `site`: its `min`, `mean`
-#'   and `max`, the number of `missing` rows, and the `longest.gap` in minutes.
-#' @family inputs
-#' @concept climate change scenario
-#' @concept gaps
+#'   `summary()`: for each `factor` and `site`, the `min`, `mean`, `max`, number of `missing` rows,
+#'   and `longest.gap` in minutes.
+#'
+#'   `plot()`: a ggplot with the gaps shaded. The others return converted weather.
 #' @examples
 #' weather <- convert.weather(example.data()$weather)
 #' summary(weather)
 #' plot(weather)
-#' warmer <- transform(weather, temperature = temperature + 2)
-#' rbind(transform(weather, site = "today"), transform(warmer, site = "warmer"))
 #' @name FIT_weather
 NULL
 

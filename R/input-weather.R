@@ -1,59 +1,41 @@
-#' The usual weather factors
-#'
-#' The six factors of Iwayama et al. (2017). Any other numeric column can be a factor too.
-#'
-#' @family inputs
-#' @examples
-#' weather.entries
+#' @rdname convert.weather
+#' @format `weather.entries` names the six factors of Iwayama et al. (2017).
 #' @export
 weather.entries <- c("wind", "temperature", "humidity", "atmosphere", "precipitation", "radiation")
 
 #' Prepare weather data from a logger or a weather station
 #'
-#' `convert.weather()` checks a table with a row for each time and puts it on an even grid, and
-#' [load.weather()] reads one from a file. Other functions take the result, or the table itself.
-#' The result can be summarised, plotted, changed and joined like a table: see [FIT_weather].
+#' Checks a table with a row for each time, and puts it on an even grid. [load.weather()] reads one
+#' from a file. The result behaves [like a table][FIT_weather].
 #'
-#' A `site` column gives each field, year or chamber its own series. Rows may come in any order,
-#' and may repeat. Weather that is even and complete keeps its times and values. Otherwise times
-#' are rounded to the minute, values are interpolated linearly onto a grid with the most common
-#' spacing, and one message says what was done and counts the readings that are not on the grid. The
-#' grid may have up to 20 million rows. A few rows that lie years from all others are taken for
-#' mistyped dates, and are an error.
+#' Times are given as in [convert.attribute()]. A `site` column gives each field, year or chamber
+#' its own series. Rows may come in any order. Uneven weather is interpolated linearly onto a grid
+#' of up to 20 million rows, with a message. A few rows that lie years from the rest are an error.
 #'
-#' @inheritSection convert.attribute Times
-#' @inheritParams convert.attribute
-#' @param entries The factors to keep, in order. Each matches a column name exactly, in another
-#'   letter case, or as its unique prefix. Names rename them, as in `c(temperature = "Temp")`, and
-#'   then any unique part of the column name matches. By default, every numeric column that is not a
-#'   time, an identifier, a coordinate or a quality flag; a message lists those left out.
+#' @param data,columns,tz,date.order,format,missing As in [convert.attribute()].
+#' @param entries The factors to keep, by a column's name in any letter case or a unique prefix.
+#'   Names rename them, as in `c(temperature = "Temp")`, and then any unique part matches. By
+#'   default, all numeric columns but times, identifiers, coordinates and quality flags.
 #' @param max.gap The longest gap to interpolate, in minutes. Longer ones are `NA`.
-#' @param data.step The grid's spacing in minutes. By default the weather's own, or that of its
-#'   most finely recorded site. On a finer grid, a daily value holds through the following day, so
-#'   that no sample reads it before its day has ended.
-#' @param average.repeats Different values for one time are averaged where that happens here and
-#'   there. A run of such times suggests two series or a change of clocks, and is an error unless
-#'   this is `TRUE`.
-#' @returns A list of class `FIT_weather`:
-#' * `data`: a data frame of the factors, `time` in minutes, and `site` if there is one.
-#' * `entries`: the factors' names.
-#' * `data.step`: the minutes between rows.
-#' * `startDate`: the date and time at which `time` is 0, if that is known.
-#' * `zone`: the time zone; `NA` if it is unknown, and `NULL` for a numeric `time`.
-#' @family inputs
+#' @param data.step The grid's spacing in minutes. By default the most common one, at the most
+#'   finely recorded site. On a finer grid a daily value holds through the following day, so that no
+#'   sample reads it early.
+#' @param average.repeats Whether to average a run of times that each have several values. That
+#'   suggests two series or a change of clocks, and is otherwise an error. Isolated repeats are
+#'   always averaged.
+#' @returns A list of class `FIT_weather`: `data` (the factors, `time` in minutes and any `site`),
+#'   the factors' names as `entries`, `data.step`, and `startDate` and `zone` as in
+#'   [convert.attribute()].
 #' @concept meteorological data
-#' @concept data logger
 #' @concept missing values
-#' @concept interpolation
+#' @order 1
 #' @examples
 #' logger <- data.frame(
 #'   Date = "13/06/2024",
 #'   Time = c("09:00", "09:10", "09:20", "09:30", "09:50"),
 #'   Temp.C = c(21.0, 21.3, 21.6, -999, 22.4)
 #' )
-#' weather <- convert.weather(logger, c(temperature = "temp"), missing = -999)
-#' weather
-#' weather$data$temperature
+#' convert.weather(logger, c(temperature = "temp"), missing = -999)$data
 #' @export
 convert.weather <- function(data, entries = NULL, columns = NULL, tz = NULL, date.order = NULL,
                             format = NULL, missing = NULL, max.gap = 180, data.step = NULL,

@@ -1,47 +1,29 @@
-#' A gene's ensemble: model averaging, stacking and a Gaussian process shared by the genes
+#' A gene's ensemble: model averaging, stacking and a Gaussian process
 #'
-#' `make.recipe(fit = "fit.ensemble")` gives the most accurate predictor. It averages the model of
-#' `fit.lasso` with other forms of its response and, where cross-validation over days supports it,
-#' with a smooth surface in the age, genotype, clock, season and moving averages of every factor.
-#' The surface uses weak effects of the weather by shrinkage, whether or not they are significant.
-#' `vignette("model")` has the method.
+#' `make.recipe(fit = "fit.ensemble")` gives the most accurate predictor, for up to 8 factors. It
+#' averages several responses and a smooth surface, which uses weak effects of the weather whether
+#' or not they are significant: see `vignette("model")`.
 #'
-#' An ensemble learns from all the genes of its call: which terms, factors and memories matter,
-#' which patterns the genes share, and how far to trust the surface. So train a transcriptome in one
-#' call. Threads, workers and checkpoints do not change the result, but another set of genes does.
+#' An ensemble goes wherever a [FIT_model] does. Its predictions, `dev`, `sigma` and limits on
+#' expression are its own. Other fields, tables, intervals and curves describe its leading model:
+#' that of `fit.lasso`, with one response for all genotypes.
 #'
-#' An ensemble goes wherever a [FIT_model] does. Its `env`, `params`, `coefs` and `p.value` are
-#' those of its leading model, which is that of `fit.lasso` but with one response for all
-#' genotypes. Its `dev`, `sigma` and limits on expression are its own. The recipe may have up to 8
-#' factors.
-#'
-#' The surface needs up to three days of weather before a sample. It also reads nine days, and in a
-#' seasonal study more, if most training samples had them. Where that much is missing, the mean of
-#' the next shorter window stands in.
+#' The surface needs three days of weather before a sample. It reads nine days, or more in a
+#' seasonal study, if most training samples had them. A shorter window stands in for a missing one.
 #'
 #' @slot shares Each factor's proportion of the variance that the weather explains, or 0 for all.
-#' @slot members A column for each model, named by its factor, the leading one first: its weight in
-#'   the prediction (`share`), `response.type`, `params`, `coefs` and `limits`. The surface has the
-#'   remaining weight.
+#' @slot members A column for each model, the leading one first: its weight (`share`),
+#'   `response.type`, `params`, `coefs` and `limits`. The surface has the remaining weight.
 #' @slot surface The surface's coefficients, if its weight is not 0.
-#' @slot shapes The shapes of all members and of the surface, summed with their weights, and named
-#'   as in `coefs`. They add to the prediction.
-#' @slot inputs A column for each input of the surface: the age, the genotypes, and each factor's
-#'   standardised mean over a `period` (a memory window, in minutes). The other rows scale and
-#'   clamp the input.
-#' @family models
-#' @concept model averaging
-#' @concept stacking
+#' @slot shapes The weighted sum of the shapes of all members and the surface, named as in `coefs`.
+#' @slot inputs A column for each input of the surface: age, genotypes, and each factor's mean over
+#'   a `period` in minutes. The other rows scale and clamp it.
 #' @concept ridge regression
-#' @concept Gaussian process
 #' @concept empirical Bayes
-#' @concept co-expression
 #' @examples
 #' field <- example.data()
 #' recipe <- make.recipe(c("temperature", "radiation"), fit = "fit.ensemble")
-#' ensembles <- train(field$expression[, 1:3], field$attribute, field$weather, recipe)
-#' ensembles[[1]]
-#' unlist(ensembles)[[1]]$shares
+#' train(field$expression[, 1:3], field$attribute, field$weather, recipe)[[1]]
 #' @name FIT_ensemble
 #' @aliases FIT_ensemble-class
 #' @exportClass FIT_ensemble

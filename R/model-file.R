@@ -1,16 +1,14 @@
 #' Save and load models as JSON
 #'
-#' `write.models()` saves models as JSON, which other languages can read and which every later FIT
-#' will open. `read.models()` gives them back, exact to the last bit. It also opens models that
-#' [save()] or [saveRDS()] wrote, those of FIT 0.0.6 among them: see [FIT_models].
+#' `write.models()` saves models, without their training data, in a file that every later FIT will
+#' open. `read.models()` restores them exactly. It also opens models from [save()] or [saveRDS()],
+#' including those of FIT 0.0.6.
 #'
-#' A write is atomic: `path` has either its old content or all of the new. It keeps a file's
-#' permissions, and follows a symbolic link. Reading checks each model as [make.model()] does. A
-#' file that is truncated, is not valid JSON, has an invalid field or is from a newer FIT is an
-#' error. There is no checksum, so a number that was changed to another valid one is not detected.
+#' A write is atomic, keeps a file's permissions, and follows a symbolic link. A truncated or
+#' invalid file, or one from a newer FIT, is an error. There is no checksum.
 #'
 #' @section The format:
-#' The file is one JSON object in UTF-8, with a line for each model. It may be gzipped later.
+#' One JSON object in UTF-8, with a line for each model. It may be gzipped later.
 #'
 #' | Key | Value |
 #' |---|---|
@@ -21,38 +19,27 @@
 #' | `shared` | Values that many models have. Each stands for a field that a model leaves out. |
 #' | `models` | An object for each model: its `class`, its `name` in a flat list, and its fields. |
 #'
-#' The fields are those of [FIT_model], or of the model's subclass.
-#'
-#' * A field that always has one value, such as `gene` or `dev`, is that value.
-#' * A vector with names, such as `coefs`, is an object. One without is an array.
-#' * A matrix is an object of its `dim`, its `dimnames` and its `values`, column by column. A vector
-#'   with repeated names is an object of its `names` and `values`.
-#' * `NA` is `null`. The other numbers that JSON lacks are `"Inf"`, `"-Inf"` and `"NaN"`.
-#'
-#' In Python:
+#' The fields are those of [FIT_model] or its subclass. A scalar field is a value, a named vector an
+#' object, and an unnamed one an array. A matrix is an object of `dim`, `dimnames` and `values` by
+#' column, and a vector with repeated names one of `names` and `values`. `NA` is `null`, and other
+#' non-finite numbers are `"Inf"`, `"-Inf"` and `"NaN"`. In Python:
 #'
 #' ```python
 #' file = json.load(open("models.json", encoding="utf-8"))
 #' models = [file["shared"] | model for model in file["models"]]
-#' models[0]["gene"], models[0]["coefs"]["intercept"]
 #' ```
 #'
 #' @inheritParams predict
 #' @param path The file.
 #' @param variable The object to take from an RData file that holds several.
-#' @returns `write.models()`: `path`, invisibly.
-#'
-#'   `read.models()`: a [FIT_models] list. It is by gene if the models were, and otherwise flat.
-#' @family models
+#' @returns `path`, invisibly, or a [FIT_models] list.
 #' @concept export
 #' @concept import
-#' @concept serialisation
 #' @examples
 #' field <- example.data()
 #' models <- train(field$expression[, 1:2], field$attribute, field$weather)
 #' path <- write.models(models, tempfile(fileext = ".json"))
 #' identical(read.models(path), models)
-#' unlink(path)
 #' @export
 write.models <- function(models, path) {
   check_string(path, "path")

@@ -1,41 +1,26 @@
 #' Lists of models
 #'
 #' [train()] returns a list by gene of lists by factor. `unlist()` of it has one model a gene, named
-#' `<gene>.<factor>`. Both are ordinary lists that print a short summary, and `c()` joins the
-#' results of separate runs.
-#'
-#' Wherever a function takes `models`, it takes either of these, one model, or any list of models.
+#' `<gene>.<factor>`, and `c()` joins lists. An argument `models` takes either kind, one model, or
+#' any list of models.
 #'
 #' @section The training data:
-#' A list from `train(study)` keeps the [study][make.study], once for all genes. So do its subsets
-#' by `[`, its `unlist()`, and `c()` of lists with the same samples and weather. [saveRDS()] and
-#' [save()] therefore save the expression too. To publish models without it, use [write.models()].
-#' `models[["gene"]]` and a single model never hold the data.
-#'
-#' Every trained model has a fingerprint of its data. Where a function needs the training data, any
-#' other data is an error.
+#' A list from `train(study)` keeps the [study][make.study]. So do its subsets by `[`, its
+#' `unlist()`, and `c()` of lists with the same samples and weather. [saveRDS()] therefore saves the
+#' expression too. [write.models()], `models[["gene"]]` and a single model never hold it. Where a
+#' function needs the training data, other data is an error.
 #'
 #' @section Models of FIT 0.0.6:
-#' They are taken wherever `models` is, and [read.models()] opens their files as today's models.
-#'
-#' 0.0.6 fitted the age x clock terms with the first sample's age for every sample. A model in which
-#' they are not 0, as after `fit.lm`, gets `"faulty.ageClock"` in its `log` and does not predict
-#' until [fit.models()] has refitted it.
-#'
-#' 0.0.6 could also choose a gate that is almost always closed, with a coefficient of 1e14 or more.
-#' Such a model magnifies rounding errors, and predicts otherwise than it did: train it again.
+#' They are accepted wherever `models` is, with two exceptions. 0.0.6 fitted age x clock with the
+#' first sample's age. A model with that term gets `"faulty.ageClock"` in its `log`, and does not
+#' predict until [fit.models()] refits it. A model whose gate is almost always closed, with a
+#' coefficient of 1e14 or more, magnifies rounding errors: train it again.
 #'
 #' @param x,... Lists of models.
 #' @param i,name The models to keep. An unknown name is an error.
 #' @param recursive,use.names As for [unlist()].
 #' @returns A list of models.
-#' @family models
-#' @concept backward compatibility
-#' @examples
-#' field <- example.data()
-#' models <- train(field$expression[, 1:2], field$attribute, field$weather)
-#' models
-#' names(unlist(models))
+#' @inherit train examples
 #' @name FIT_models
 #' @aliases show,LogNormal-method
 NULL

@@ -1,23 +1,5 @@
-#' Make a model from known parameters and coefficients
-#'
-#' Builds a [FIT_model] from published or hand-chosen values, and checks them.
-#'
-#' @param gene,env,time.step,log,dev,response.type,p.value,type.levels,failure,expression.sd,sigma
-#'   See [FIT_model].
-#' @param env.probability,env.score,fdr,calibration See [FIT_model].
-#' @param params,coefs Six and nine numbers, in the order of [FIT_model] or with its names. Shapes
-#'   need their names.
-#'   A `period` is a memory window in minutes, and an `amplitude` is a log steepness.
-#' @param input.mean,input.sd Numbers named `age` and by the factor.
-#' @param limits A trained model's `limits`. Without them, predictions follow the formulas alone.
-#' @param alignment,input.lower,input.upper,sampled.hours,sampled.dates,drift.sd
-#'   Those of a trained model: see [FIT_model].
-#' @param untestable,effective.samples,sampled.range The design of a trained model: see [FIT_model].
-#' @param recipe,package.version,training.samples,design.fingerprint,fingerprint
-#'   The origin of a trained model: see [FIT_model].
-#' @returns A [FIT_model].
-#' @family models
-#' @inherit FIT_model examples
+#' @rdname FIT_model
+#' @order 2
 #' @export
 make.model <- function(gene, env, time.step, log = character(), params, dev = NA_real_, coefs,
                        response.type = 1, input.mean, input.sd, limits = NULL, p.value = NA_real_,

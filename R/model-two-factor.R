@@ -1,22 +1,17 @@
-#' A gene's model with responses to two weather factors
+#' A gene's model with two responses to the weather
 #'
-#' With `make.recipe(max.factors = 2)`, a gene gets this class of model if it responds to two
-#' factors, each significantly given the other. The two responses add up. The model goes wherever a
-#' [FIT_model] does, whose fields describe the response with the lower p-value. Both may be to the
-#' same factor, such as the temperature of the last hour and that of the last day.
+#' With `make.recipe(max.factors = 2)`, a gene gets this class of [FIT_model] if two responses, to
+#' two factors or to one, each pass the `level` given the other. They add up. The usual fields
+#' describe the one with the lower p-value.
 #'
-#' Responses of opposite sign to correlated factors, such as heat and radiation, can mask each
-#' other. So a gene that fails the test for one response still responds if two pass the `level`,
-#' each given the other. Its `p.value` is then the higher of those two.
+#' Responses of opposite sign can mask each other, so such a gene responds even if it fails the test
+#' for one response. Its `p.value` is then the higher conditional one.
 #'
 #' @slot second.env The second response's factor.
 #' @slot second.response.type,second.params As `response.type` and `params` of a [FIT_model].
 #' @slot second.coefs Its coefficient, and that of its interaction with age.
 #' @slot second.limits As the `response` column of `limits`.
 #' @slot conditional.p.values By factor, the p-value of each response given the other.
-#' @family models
-#' @concept multiple regression
-#' @concept backfitting
 #' @examples
 #' field <- example.data()
 #' recipe <- make.recipe(c("temperature", "radiation"), max.factors = 2)

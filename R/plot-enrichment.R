@@ -1,20 +1,6 @@
-#' Plot the enriched gene sets
-#'
-#' A dot plot of the tests of [annotation.tests()] with the lowest p-values, by measure and factor.
-#'
-#' @param x From [annotation.tests()], or some of its rows.
-#' @param n The number of tests to show.
-#' @param fdr Tests whose `p.adjusted` is at most this are filled.
-#' @param ... Not used.
-#' @returns A ggplot.
-#' @family plots
-#' @concept enrichment
-#' @concept dot plot
-#' @examples
-#' training <- example.data()
-#' models <- train(make.study(training$expression, training$attribute, training$weather))
-#' annotation <- data.frame(gene = names(models), term = c("odd", "even"))
-#' plot(annotation.tests(models, annotation, min.size = 2), n = 8)
+#' @rdname annotation.tests
+#' @param x The result, or some of its rows.
+#' @param n,fdr `plot()` shows the `n` lowest p-values, filled where `p.adjusted` is at most `fdr`.
 #' @export
 plot.FIT_annotation_tests <- function(x, n = 20, fdr = 0.05, ...) {
   check_number(n, "n", min = 1, whole = TRUE)

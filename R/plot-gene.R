@@ -1,57 +1,30 @@
-#' Plot a gene's response curve, diurnal gate, circadian rhythm or time course
+#' Plot a gene's time course, response curve, diurnal gate or circadian rhythm
 #'
-#' Without data, shows the gene's response curve, its gate, its clock and any curve in age. With
-#' data, shows its expression over time, or the evidence for its response.
+#' `plot(models, gene)` draws one gene, with its data if the models keep their study.
 #'
-#' The response curve is the change in expression after a whole period at one value, centred on the
-#' gate's widest opening. A term that changes with age is drawn at the youngest, the mean and the
-#' oldest age in training.
-#'
-#' For an [ensemble][FIT_ensemble], the curves and the terms are its leading model's, and the
-#' subtitle has each factor's proportion of the variance. The prediction is the ensemble's, and a
-#' last panel shows how that differs from the leading model's.
-#'
-#' @section Over time:
-#' The panels show the observed and the predicted expression, the weather factor with the threshold,
-#' and what each term contributes. All but the weather have the same scale. The contributions and
-#' the intercept add up to the prediction, except where the model's `limits` clamp it. A line joins
-#' the mean predictions of one genotype.
-#'
-#' Rounds of sampling through the day stand side by side in date order, without the days between
-#' them, and with their nights shaded. Of rounds that total over 28 days, an evenly spaced subset is
-#' shown unless `samples` is given. Single sampling times, and unbroken series of over 28 days, get
-#' a calendar axis, with each day's mean and range of the weather. Sites stand side by side.
-#'
-#' @section The evidence for a response:
-#' `type = "response"` needs the training data. It draws the response curve at the mean age, over
-#' the readings that the samples saw, with a pointwise 95% band from the posterior of
-#' [rank.genes()]. The band is of the curve's shape, about its mean over the samples.
-#'
-#' Each point is a sample's residual added to the curve, at the mean of the factor over its period,
-#' weighted by the gate. A sample whose gate was mostly closed is faint. The second panel has the
-#' partial residuals, which are the expression less all other terms, against the fitted weather
-#' term.
-#'
-#' A gene whose model has no response gets the posterior mean curve of its best factor.
-#'
-#' @section Diagnostics:
-#' `type = "diagnostics"` needs the training data. It draws the residuals against the fitted values,
-#' against normal quantiles and against time, and their autocorrelation.
-#'
-#' @param x A [FIT_model], or a list of one, such as `models[["gene"]]`.
-#' @inheritParams FIT_methods
-#' @param samples The rows of `attribute` to show. All by default.
+#' @param x A [FIT_model], or a list of one.
+#' @param expression,attribute,weather,weight A [study][make.study] or its tables. `"response"` and
+#'   `"diagnostics"` need those of the training. Without data, the plot is `"curves"`.
+#' @param samples The rows of `attribute` to show. By default all, or an evenly spaced subset of
+#'   sampling rounds that total over 28 days.
 #' @param night The hours at which the shaded night begins and ends.
 #' @param ... Not used.
-#' @param type With data: `"time"`, `"response"`, `"diagnostics"`, or `"curves"` for the plot
-#'   without data.
-#' @param env For `type = "response"`, one of [two responses][FIT_two_factor_model]: its factor, or
-#'   its index if both are to the same factor.
-#' @param weight For `"response"` and `"diagnostics"`, the weights of the training.
+#' @param type
+#' * `"time"`: observed and predicted expression, the weather with the threshold, and each term's
+#'   contribution. Sampling rounds stand side by side. Single times and series of over 28 days get a
+#'   calendar axis, with the weather's daily mean and range. An [ensemble][FIT_ensemble] also shows
+#'   its difference from its leading model.
+#' * `"curves"`: the response, gate, clock and any curve in age. The response is the change after a
+#'   whole period at one value, centred on the gate. A term that changes with age is drawn at the
+#'   youngest, mean and oldest age.
+#' * `"response"`: the curve at the mean age, with a pointwise 95% band of its shape from the
+#'   posterior of [rank.genes()]. Each point is a sample's residual added to the curve, at its gated
+#'   mean of the factor, and is faint if its gate was mostly closed. A second panel has the partial
+#'   residuals. A gene without a response gets the posterior mean curve of its best factor.
+#' * `"diagnostics"`: the residuals against fitted values, normal quantiles and time, and their
+#'   autocorrelation.
+#' @param env For `"response"`, one of [two responses][FIT_two_factor_model], by factor or index.
 #' @returns A ggplot.
-#' @family plots
-#' @concept circadian rhythm
-#' @concept diurnal gate
 #' @concept dose-response curve
 #' @concept partial residuals
 #' @examples

@@ -1,19 +1,7 @@
-#' Plot a gene's age trend, clock and weather response in each group
-#'
-#' Draws the groups' estimates from [compare.groups()] together, with the p-value of each
-#' difference.
-#'
-#' @param x From [compare.groups()], or some of its rows.
-#' @param gene The gene's name. By default the one with the lowest p-value.
-#' @param expression,attribute With these, or a [study][make.study] in their stead, points show each
-#'   group's observed mean by age and by hour.
+#' @rdname compare.groups
+#' @param x The result, or some of its rows.
+#' @param gene The gene to plot. By default the one with the lowest p-value.
 #' @param ... Not used.
-#' @returns A ggplot.
-#' @family plots
-#' @examples
-#' field <- example.data()
-#' comparison <- compare.groups(field$expression[, 1:2], field$attribute, field$weather, "type")
-#' plot(comparison, expression = field$expression, attribute = field$attribute)
 #' @export
 plot.FIT_group_comparison <- function(x, gene = NULL, expression = NULL, attribute = NULL, ...) {
   bind_study_arguments(c("expression", "attribute"))

@@ -1,8 +1,7 @@
 #' Plot the factors, thresholds and circadian phases of all genes
 #'
-#' Shows how the models of many genes are distributed. `plot(models, gene)` draws
-#' [one gene][plot.FIT_model], with its data if the models keep their [study][make.study]. So does a
-#' list of one model, unless `type` is one of those below.
+#' Shows how the models of many genes are distributed. With `gene`, or a list of one model, it draws
+#' [that gene][plot.FIT_model].
 #'
 #' @param x A list of models: see [FIT_models].
 #' @param ... For one gene, the arguments of [plot.FIT_model()]. For `"diagnostics"`, the data.
@@ -11,22 +10,17 @@
 #' * `"factors"`, the default: how many genes respond to each factor;
 #' * `"periods"` and `"thresholds"`: those of the responses, by factor;
 #' * `"phases"`: the clock phases, round the day. It is the default with an `annotation`;
-#' * `"shares"`: each factor's proportion of the variance in [ensembles][FIT_ensemble]. The other
-#'   types show their leading models;
-#' * `"diagnostics"`: the p-values, the share of zero counts, and the [latent.factors()] against the
-#'   library size and the covariates. It needs the training data.
-#' @param annotation As for [annotation.tests()]. The phases of each term's genes are drawn over
-#'   those of all other genes.
-#' @param terms The annotation's terms to draw. By default the six with the lowest phase p-values.
+#' * `"shares"`: each factor's proportion of the variance in [ensembles][FIT_ensemble];
+#' * `"diagnostics"`: p-values, zero counts, and the [latent.factors()] against library size and
+#'   covariates.
+#' @param annotation,terms The phases of these terms of an [annotation][annotation.tests] are drawn
+#'   over those of the other genes. By default the six with the lowest phase p-values.
 #' @returns A ggplot.
-#' @family plots
-#' @concept circadian phase
 #' @concept rose diagram
 #' @examples
 #' training <- example.data()
 #' models <- train(make.study(training$expression, training$attribute, training$weather))
 #' plot(models)
-#' plot(models, "Os12g0189300")
 #' plot(models, annotation = list(chosen = names(models)[1:4]), terms = "chosen")
 #' @export
 plot.FIT_models <- function(x, ..., gene = NULL, type = NULL, annotation = NULL, terms = NULL) {

@@ -1,22 +1,8 @@
-#' Plot the p-values under real and placebo weather
-#'
-#' Shows the p-values of [run.placebo.test()]. True responses show as an excess of low p-values
-#' under the real weather alone. Under a placebo, those below 0.25 should be close to uniform.
-#' Above that the test is conservative: the histogram has a trough up to 0.5, and a hump beyond.
-#'
-#' @param x From [run.placebo.test()].
-#' @param type `"histogram"` draws the real p-values beside those of all placebos together. `"qq"`
-#'   draws each weather's quantiles against uniform ones, on a log scale that shows the tail. It
-#'   draws p-values below 1e-20 at 1e-20.
+#' @rdname run.placebo.test
+#' @param x The result.
+#' @param type `"histogram"` draws the real p-values beside the placebos'. `"qq"` draws each
+#'   weather's against uniform quantiles, down to 1e-20.
 #' @param ... Not used.
-#' @returns A ggplot. Its dashed line is the uniform distribution.
-#' @family plots
-#' @concept p-value histogram
-#' @concept Q-Q plot
-#' @examples
-#' training <- example.data()
-#' result <- run.placebo.test(training$expression, training$attribute, training$weather, runs = 2)
-#' plot(result, type = "qq")
 #' @export
 plot.FIT_placebo_test <- function(x, type = "histogram", ...) {
   check_choice(type, "type", c("histogram", "qq"))

@@ -1,14 +1,5 @@
-#' Plot the power of sampling designs against their cost
-#'
-#' Each design is a point with the 95% interval of its simulation, in a panel for each effect. The
-#' dashed line is a power of 80%.
-#'
-#' @param x From [estimate.power()].
-#' @param ... Not used.
-#' @returns A ggplot.
-#' @family plots
-#' @concept power analysis
-#' @inherit estimate.power examples
+#' @rdname estimate.power
+#' @param x The result. `plot()` draws its power against the cost, with a dashed line at 80%.
 #' @export
 plot.FIT_power <- function(x, ...) {
   data <- check_plot_data(as.data.frame(x), "there is no design")

@@ -1,17 +1,9 @@
-#' Plot the programmes of expression under the weather
-#'
-#' Shows the programmes of [find.programmes()] over the season, below the weather factors that most
-#' of their genes respond to. The time axis is that of [a gene's plot][plot.FIT_model].
-#'
-#' @param x From [find.programmes()].
-#' @param type `"heatmap"` has a row for each gene, from the most typical. Beyond 200 genes, a row
-#'   is the mean of several. `"profiles"` draws each programme's mean.
+#' @rdname find.programmes
+#' @param x The result.
+#' @param type `"heatmap"` has a row for each gene, from the most typical, or beyond 200 genes for
+#'   the mean of several. `"profiles"` draws each programme's mean.
 #' @param envs The weather factors to draw. By default the two with the most genes.
 #' @inheritParams plot.FIT_model
-#' @returns A ggplot.
-#' @family plots
-#' @concept heat map
-#' @inherit find.programmes examples
 #' @export
 plot.FIT_programmes <- function(x, type = "heatmap", envs = NULL, night = c(18, 6), ...) {
   check_choice(type, "type", c("heatmap", "profiles"))

@@ -1,25 +1,11 @@
-#' Plot QTL: the eQTL map, a gene's LOD curve, and its time course by allele
-#'
-#' * `plot(qtl)` maps all genes with a QTL against their markers. With the genes' `positions`, cis
-#'   QTL lie on the diagonal, and a locus that regulates many genes makes a vertical band. Without
-#'   them the genes are in the order of their markers. A bar is a support interval.
-#' * `plot(qtl, gene)` draws the LOD score of each term along the genome. Dashed lines are at a
-#'   genome-wide p-value of 0.05, and the support interval is shaded.
-#' * `plot(qtl, gene, type = "alleles")` draws the samples, coloured by their allele dose at the
-#'   gene's marker, and the prediction for the lowest and the highest dose.
-#'
-#' @param x From [map.qtl()].
-#' @param gene A gene's name, or its row in `x`.
-#' @param type `"map"`, `"scan"` or `"alleles"`.
-#' @param fdr The map shows the genes at this false discovery rate or below.
-#' @param night The hours at which the shaded night starts and ends.
-#' @param ... Not used.
-#' @returns A ggplot.
-#' @family plots
-#' @family genetics
+#' @rdname map.qtl
+#' @param x,gene The result, and a gene's name or row in it.
+#' @param type `"map"` draws all genes against their markers, with cis QTL on the diagonal if
+#'   `positions` were given. `"scan"` draws a gene's LOD scores, with dashed lines at a genome-wide
+#'   p-value of 0.05. `"alleles"` draws its time course by allele dose.
+#' @param fdr The highest false discovery rate on the map.
+#' @inheritParams plot.FIT_model
 #' @concept Manhattan plot
-#' @concept LOD score
-#' @inherit map.qtl examples
 #' @export
 plot.FIT_qtl <- function(x, gene = NULL, type = if (is.null(gene)) "map" else "scan", ...,
                          fdr = 0.05, night = c(18, 6)) {

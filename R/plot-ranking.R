@@ -1,22 +1,7 @@
-#' Plot a ranking of genes: effect against evidence, or a forest plot
-#'
-#' Shows the responses that [rank.genes()] lists.
-#'
-#' @param x From [rank.genes()], or some of its rows.
-#' @param type `"volcano"` draws each effect and its interval against its p-value, with a panel for
-#'   each factor. `"intervals"` draws the effect, the period and the threshold of the first genes.
+#' @rdname rank.genes
+#' @param type `"volcano"` draws each effect against its p-value. `"intervals"` is a forest plot of
+#'   effect, period and threshold.
 #' @param n The number of genes to name: by default 5 in each panel of a volcano plot, or 25.
-#' @param ... Not used.
-#' @returns A ggplot.
-#' @family plots
-#' @concept volcano plot
-#' @concept forest plot
-#' @examples
-#' field <- example.data()
-#' models <- train(field$expression, field$attribute, field$weather)
-#' ranking <- rank.genes(models, field$expression, field$attribute, field$weather)
-#' plot(ranking)
-#' plot(ranking, type = "intervals")
 #' @export
 plot.FIT_ranking <- function(x, type = "volcano", n = NULL, ...) {
   check_choice(type, "type", c("volcano", "intervals"))

@@ -1,18 +1,12 @@
 #' Plot the checks or the estimated attributes of samples
 #'
-#' For [check.samples()], the panels show the estimated against the recorded time of day and age,
-#' the probability of the recorded genotype, and the noise against the library size. A panel marks
-#' the samples that are suspect for its reason, and names the first ten. A time is drawn within 12
-#' hours of the recorded one.
-#'
-#' For [estimate.attributes()], each sample is a point at its time of day and age, with intervals.
+#' For [check.samples()], draws estimated against recorded time and age, the probability of the
+#' recorded genotype, and noise against library size, with the suspects marked. For
+#' [estimate.attributes()], draws each sample's time of day and age, with intervals.
 #'
 #' @param x From [check.samples()] or [estimate.attributes()].
 #' @param ... Not used.
 #' @returns A ggplot.
-#' @family plots
-#' @concept quality control
-#' @inherit check.samples examples
 #' @export
 plot.FIT_sample_check <- function(x, ...) {
   data <- tabulate_check_panels(x)

@@ -4,27 +4,13 @@
 #'
 #' @param x From [compare.scenarios()].
 #' @param type
-#' * `"curves"`: each scenario's daily mean over the season. For an hourly result, a band spans each
-#'   day's lowest and highest hour.
-#' * `"heatmap"`: an hourly result by day and hour, as the deviation from the gene's mean in the
-#'   baseline.
+#' * `"curves"`: each scenario's daily mean, with a band for an hourly result's daily range.
+#' * `"heatmap"`: an hourly result by day and hour, about the gene's mean in the baseline.
 #' * `"differences"`: the same for each scenario's difference from the baseline.
 #' * `"changes"`: the change in each gene's seasonal mean, with its two intervals.
-#' @param genes The names of up to 60 genes. By default those with the largest changes: 4 as curves,
-#'   3 as heat maps and 20 as changes.
+#' @param genes The names of up to 60 genes. By default those with the largest changes.
 #' @param ... Not used.
 #' @returns A ggplot.
-#' @family plots
-#' @concept heat map
-#' @examples
-#' field <- example.data()
-#' models <- train(field$expression, field$attribute, field$weather)
-#' weathers <- list(
-#'   observed = field$weather, warmer = transform(field$weather, temperature = temperature + 2)
-#' )
-#' scenarios <- compare.scenarios(models, weathers, planted = "2008-06-01", origin = "2008-05-01")
-#' plot(scenarios, "heatmap")
-#' plot(scenarios, "changes")
 #' @export
 plot.FIT_scenarios <- function(x, type = "curves", genes = NULL, ...) {
   check_choice(type, "type", names(default_scenario_gene_counts))

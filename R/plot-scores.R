@@ -1,25 +1,7 @@
-#' Plot the prediction accuracy of several sets of models
-#'
-#' Draws the results of [prediction.scores()] side by side, as in figures 2 to 4 of Iwayama et al.
-#' (2017).
-#'
-#' `r.squared` has no lower bound, so values below -1 are drawn at -1. The errors have a log scale.
-#'
-#' @param ... Tables of scores, all by gene or all by sample, with names to label them. Or one list
-#'   of such tables.
-#' @param score `"r.squared"`, `"correlation"`, `"mse"` or `"mae"`.
-#' @param type `"distributions"` draws each set's. `"pairs"` draws each further set against the
-#'   first, with a point for each gene or sample that both have.
-#' @returns A ggplot.
-#' @family plots
-#' @examples
-#' training <- example.data()
-#' testing <- example.data("prediction")
-#' score <- function(env) {
-#'   models <- train(training$expression, training$attribute, training$weather, make.recipe(env))
-#'   prediction.scores(models, testing$expression, testing$attribute, testing$weather)
-#' }
-#' score.plot(temperature = score("temperature"), radiation = score("radiation"), type = "pairs")
+#' @rdname prediction.scores
+#' @param ... Tables of scores, named by their labels, or one list of them.
+#' @param score The column to plot. `"r.squared"` below -1 is drawn at -1.
+#' @param type `"distributions"` draws each table's scores, and `"pairs"` each against the first's.
 #' @export
 score.plot <- function(..., score = "r.squared", type = "distributions") {
   check_choice(score, "score", names(score_titles))

@@ -1,17 +1,6 @@
-#' Plot the tests of terms: estimates with their intervals, or p-values
-#'
-#' Shows the result of [test.terms()], with a panel for each term that is testable.
-#'
-#' @param x From [test.terms()], or some of its rows.
-#' @param type `"estimates"` draws the genes of the lowest p-values with their intervals.
-#'   `"phases"` draws the amplitude and the phase of each supported clock. `"p.values"` draws their
-#'   histograms, which are flat if no gene has the term.
-#' @param n The number of genes in each panel of estimates.
-#' @param ... Not used.
-#' @returns A ggplot.
-#' @family plots
-#' @concept forest plot
-#' @inherit test.terms examples
+#' @rdname test.terms
+#' @param type `"estimates"` draws the best genes' intervals, `"phases"` the amplitude and phase of
+#'   each supported clock, and `"p.values"` their histograms.
 #' @export
 plot.FIT_terms <- function(x, type = "estimates", n = 12, ...) {
   check_choice(type, "type", c("estimates", "phases", "p.values"))

@@ -1,20 +1,9 @@
-#' Plot a cross-validation
-#'
-#' Shows the held-out scores of each recipe.
-#'
-#' @param x From [cross.validate()].
-#' @param type `"pairs"` draws each gene's score under each further recipe against that under the
-#'   first, and is the default for several recipes. `"distributions"` draws each recipe's scores.
-#'   `"groups"` shows the error in each held-out group, over all genes.
-#' @param score As for [score.plot()]. By default `"r.squared"`, or `"mse"` for groups.
+#' @rdname cross.validate
+#' @param x The result.
+#' @param type `"pairs"`, the default for several recipes, or `"distributions"`, as in
+#'   [score.plot()]. `"groups"` shows the error in each held-out group.
+#' @param score By default `"r.squared"`, or `"mse"` for groups.
 #' @param ... Not used.
-#' @returns A ggplot.
-#' @family plots
-#' @examples
-#' training <- example.data()
-#' result <- cross.validate(training$expression, training$attribute, training$weather, folds = 3)
-#' plot(result)
-#' plot(result, type = "groups")
 #' @export
 plot.FIT_validation <- function(x, type = NULL, score = NULL, ...) {
   if (is.null(type)) type <- if (length(unique(x$scores$recipe)) > 1) "pairs" else "distributions"
@@ -40,23 +29,13 @@ plot_groups <- function(scores, score) {
     ggplot2::theme(axis.text.x = ggplot2::element_text(angle = 45, hjust = 1))
 }
 
-#' Plot selection frequencies and bootstrap intervals
-#'
-#' Shows, for some genes, what the runs of [resample.models()] chose.
-#'
-#' @param x From [resample.models()].
-#' @param type `"intervals"` shows the median and the interval of every parameter, and `"period"`,
-#'   `"threshold"`, `"gate.phase"` or `"clock.phase"` of one. `"factors"` and `"terms"` show the
-#'   proportion of the runs that chose each.
-#' @param genes The genes to show. By default the 30 that most often have a response.
+#' @rdname resample.models
+#' @param x The result.
+#' @param type `"intervals"` draws those of every parameter, and `"period"`, `"threshold"`,
+#'   `"gate.phase"` or `"clock.phase"` of one. `"factors"` and `"terms"` draw the selection
+#'   frequencies.
+#' @param genes The genes to draw. By default the 30 that most often respond.
 #' @param ... Not used.
-#' @returns A ggplot.
-#' @family plots
-#' @examples
-#' training <- example.data()
-#' result <- resample.models(training$expression, training$attribute, training$weather, runs = 4)
-#' plot(result)
-#' plot(result, type = "factors")
 #' @export
 plot.FIT_resamples <- function(x, type = "intervals", genes = NULL, ...) {
   check_choice(type, "type", c("intervals", "factors", "terms", resampled_parameters))

@@ -1,39 +1,31 @@
 #' Predict gene expression from weather
 #'
 #' `predict()` and `prediction.matrix()` give each model's expression for each sample.
-#' `extrapolated()` tells which of those lie beyond what the model was trained on.
+#' `extrapolated()` tells which predictions lie beyond the training data.
 #'
-#' A model's `limits` clamp the age, the response to the weather and the prediction near their
-#' ranges in training. A sample is `NA`, with one warning, where a model needs missing weather.
+#' A sample is `NA`, with a warning, where a model needs missing weather. A model's `limits` clamp
+#' its predictions, and under a year of training carries only half of a seasonal curve to other
+#' dates: see `vignette("model")`.
 #'
-#' One year cannot tell a seasonal curve that recurs from that year's own drift. So a model that was
-#' trained on under a year carries half of its `season` shapes to dates that are months from its
-#' `sampled.dates`.
+#' A warning names a factor that seems to be in other units than in training: about twice or half
+#' its size, or in Fahrenheit. Rain, and low values in under a week of weather, must be off by a
+#' factor of 8. Smaller changes cannot be told from a change of season, and a dark winter can draw a
+#' false warning.
 #'
-#' A warning gives both ranges of a factor that seems to be in other units than in training: its
-#' mean, spread and peak are all about twice or half of those in training, or further off, or it is
-#' shifted as from Celsius to Fahrenheit. Rain, and low values in under a week of weather, must be
-#' off by a factor of 8. Smaller changes cannot be told from a change of season.
-#'
-#' `predict()` passes anything but FIT models on to [stats::predict()].
-#'
-#' @param models One model or a list: see [FIT_models].
-#' @param attribute The samples' times, ages and genotypes (see [convert.attribute()]), or a
-#'   [study][make.study], which stands for `weather` too. By default the study that `models` keep.
+#' @param models One model or a [list][FIT_models].
+#' @param attribute The [sample table][convert.attribute], or a [study][make.study]. By default the
+#'   study that `models` keep.
 #' @inheritParams train
-#' @param ... For [stats::predict()].
+#' @param ... For [stats::predict()], which gets anything but FIT models.
 #' @returns `predict()`: a list of numeric vectors, with the order and names of `unlist(models)`.
 #'
 #'   `prediction.matrix()`: a matrix of samples x genes.
 #'
-#'   `extrapolated()`: the same shape, `TRUE` where the prediction, the age or a response that the
-#'   model uses is outside its range in training. It is also `TRUE` where the time of day, to the
-#'   nearest hour, is over 3 hours from all of the model's `sampled.hours`, and where the model has
-#'   offsets for sites or batches but none for the sample's, until [calibrate.models()].
-#' @family prediction
+#'   `extrapolated()`: the same shape. It is `TRUE` where the prediction, the age or a response is
+#'   outside its range in training, at over 3 hours from all `sampled.hours`, and at a site or batch
+#'   for which the model lacks an offset, until [calibrate.models()].
 #' @concept forecast
 #' @concept extrapolation
-#' @concept fitted values
 #' @examples
 #' field <- example.data()
 #' models <- train(field$expression, field$attribute, field$weather)
@@ -78,18 +70,7 @@ extrapolated <- function(models, attribute, weather, threads = NULL) {
   predict_matrix(models, attribute, weather, "extrapolation", threads) == 1
 }
 
-#' Residual sum of squares of predictions
-#'
-#' @inheritParams train
-#' @inheritParams predict
-#' @returns A list of one sum for each model, over the samples that have both a value and a
-#'   prediction. It has the order and names of `unlist(models)`.
-#' @family prediction
-#' @examples
-#' field <- example.data()
-#' models <- train(field$expression[, 1:2], field$attribute, field$weather)
-#' later <- example.data("prediction")
-#' prediction.errors(models, later$expression, later$attribute, later$weather)
+#' @rdname prediction.scores
 #' @export
 prediction.errors <- function(models, expression, attribute, weather, threads = NULL) {
   bind_study_arguments(models = models)

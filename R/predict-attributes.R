@@ -1,50 +1,34 @@
 #' Estimate the time of day, age and genotype of samples from their expression
 #'
-#' Reads each sample's internal (circadian) time, its developmental age and its genotype from its
-#' transcriptome, with no sample table. It works for a single sample.
+#' Reads a sample's internal (circadian) time, developmental age and genotype from its
+#' transcriptome. [check.samples()] compares such estimates with a sample table.
 #'
-#' The models predict a template transcriptome for every time of day, genotype and age, from a
-#' little below to a little above the ages of the training. A sample's posterior distribution over
-#' these templates gives a median and an equal-tailed interval.
+#' The models predict a template for every time of day, genotype and age, up to a little beyond the
+#' ages of training. The posterior over these templates gives medians and equal-tailed intervals. It
+#' allows for correlated genes, outliers, and each sample's normalisation and noise. The samples of
+#' one call share an offset for each gene, so call it once for each batch.
 #'
-#' * **Correlated genes.** Genes that share a rhythm also share their noise, so more genes do not
-#'   narrow an interval without limit. The strength of that noise is estimated from the samples.
-#' * **Batch effects.** Each sample's normalisation and noise level are estimated from its own
-#'   genes, and outlying genes are downweighted. The samples of one call also share an offset for
-#'   each gene, so call the function once for each batch. An offset that mimics another age cannot
-#'   be told from one.
-#' * **Weather.** With `weather` and `date`, the templates have that day's weather and season, and
-#'   each date is a batch. Otherwise a gene that responds to the weather counts for less, and its
-#'   template is its mean over days of `weather`, or without that under constant weather.
-#'
-#' The estimates assume the tissue, the day length and the expression scale of the training. Age is
-#' less reliable than time, because development differs between years: its intervals cover less
-#' than `level` in another season.
+#' The estimates assume the tissue, day length and expression scale of the training. Development
+#' differs between years, so in another season the intervals of age cover less than `level`.
 #'
 #' @inheritParams predict
-#' @param expression Samples x genes, on the scale of the training: see [convert.expression()]. A
-#'   named vector is one sample. It may lack some of the models' genes, and have missing values.
+#' @param expression Samples x genes, or a named vector for one sample. Genes and values may be
+#'   missing.
 #' @param ... Not used.
-#' @param weather Optional: the weather of the sampling period, and of the days before it that the
-#'   models' longest period needs. See [convert.weather()].
-#' @param date Optional: the day of sampling, once or for each sample. A `Date`, or `time %/% 1440`
-#'   if the weather only counts minutes. Each distinct day takes as long as a call without dates.
+#' @param weather,date Optional: the [weather][convert.weather], and each sample's `Date` (or `time
+#'   %/% 1440`). With both, the templates have that day's weather and season, and each date is a
+#'   batch that takes as long as a whole call. Otherwise weather-responsive genes count for less.
 #' @param level The probability of each interval.
-#' @param max.genes The most genes to use. Those that their models explain best are taken.
-#' @returns A data frame of class `FIT_attribute_estimates`, with a row for each sample:
-#'
-#' | Column | Meaning |
-#' |---|---|
-#' | `sample` | Its name. |
-#' | `time.of.day` | In hours, from 0 to 24. |
-#' | `time.of.day.lower`, `.upper` | The interval. Across midnight it goes below 0 or above 24. |
-#' | `age`, `age.lower`, `age.upper` | In the unit of the training's ages. |
-#' | `type`, `type.probability` | The most probable genotype, and its posterior probability. |
-#' | `noise` | The residual standard deviation of the least noisy genes, over that in training. |
+#' @param max.genes The maximum number of genes to use: those that their models explain best.
+#' @returns A data frame of class `FIT_attribute_estimates`, which has a
+#'   [plot][plot.FIT_sample_check], with a row for each `sample`:
+#' * `time.of.day`, `time.of.day.lower` and `time.of.day.upper`, in hours. Across midnight, a bound
+#'   is below 0 or above 24.
+#' * `age`, `age.lower` and `age.upper`.
+#' * `type` and its `type.probability`.
+#' * `noise`: the residual standard deviation of the least noisy genes, over that in training.
 #'
 #' An attribute is `NA` if no model depends on it, or if the sample has no values.
-#' @family prediction
-#' @seealso [check.samples()] compares these estimates with a sample table.
 #' @concept circadian phase
 #' @concept molecular timetable
 #' @concept transcriptomic age

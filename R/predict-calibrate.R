@@ -1,28 +1,21 @@
 #' Calibrate models to a new site, season or protocol from a few samples
 #'
-#' Much of the error of published models in another field is a constant shift of each gene's level.
-#' `calibrate.models()` estimates those shifts from a handful of new samples, and needs no training
-#' data. Six samples help, and samples of several days help more than those of one.
+#' Much of a model's error in another field is a constant shift of the gene's level.
+#' `calibrate.models()` estimates it without the training data. Six samples help, the more so if
+#' they are from several days.
 #'
-#' A gene's shift is its mean residual, shrunk by empirical Bayes. The size of true shifts is
-#' learned from all genes of the call, so calibrate a transcriptome at once. A small shift is mostly
-#' noise and shrinks, and a large one, as from another protocol, is kept. The responses, rhythms and
-#' trends do not change, and neither does `coef()`.
-#'
-#' Every prediction of the result has the shift. Its [prediction.intervals()] have the shift's own
-#' uncertainty in place of that of a new level. So use the result for that one site, season and
-#' protocol, and calibrate anew for another: a new calibration replaces the earlier one.
+#' A shift is the gene's mean residual, shrunk by empirical Bayes over all genes of the call, so
+#' calibrate a transcriptome at once. It enters every prediction and [prediction.intervals()], but
+#' not `coef()`. Use the result for that one site, season and protocol. A new calibration replaces
+#' an earlier one.
 #'
 #' @inheritParams predict
-#' @param expression,attribute,weather,weight The new samples, as for [train()], or a
-#'   [study][make.study] of them. A gene that has no value in them keeps its model.
+#' @param expression,attribute,weather,weight A [study][make.study] of the new samples, or its
+#'   tables. A gene without values keeps its model.
 #' @param ... Not used.
-#' @returns The models, as a [FIT_models] list without a study. Each has a `calibration`: see
-#'   [FIT_model]. [write.models()] saves it.
-#' @family prediction
+#' @returns The [models][FIT_models], each with a [`calibration`][FIT_model], and without a study.
 #' @concept transfer learning
 #' @concept batch effect
-#' @concept recalibration
 #' @examples
 #' field <- example.data()
 #' models <- train(field$expression, field$attribute, field$weather)

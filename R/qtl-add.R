@@ -1,14 +1,11 @@
 #' Predict any line from its markers
 #'
-#' Adds to each gene's model the effects of its QTL. The models then predict by the sample table's
-#' column of lines, for every line that has markers, whether or not it was sampled.
+#' Adds to each gene's model the effects of its QTL's `terms`. The models then predict by the sample
+#' table's column of lines, for any line with markers, sampled or not. Samples without that column
+#' count as an average line of their `type`. `vignette("qtl")` has an example.
 #'
-#' The effects are those on the QTL's `terms`. `sigma` falls by the variance that they explain, and
-#' [prediction.intervals()] add that of their estimates. Samples without the column of lines are
-#' predicted as an average line of their `type`. A line without markers is an error.
-#'
-#' The models hold the allele doses at their own marker, so [write.models()] and [read.models()]
-#' keep all that prediction needs. A model with a QTL has these further fields:
+#' `sigma` falls by the variance that the effects explain, and [prediction.intervals()] add that of
+#' their estimates. A model gains these fields, which [write.models()] saves:
 #' * `qtl.marker`: the `marker`, and the column `by` that names the lines.
 #' * `qtl.doses`: each line's allele dose.
 #' * `qtl.baseline`: the regression of the dose on `type` in training. Effects are relative to it.
@@ -16,19 +13,16 @@
 #'   response, their `mean`, `min` and `max` in training, and the estimates' covariances.
 #' * `qtl.offsets`: the effects of `type` on those terms that the model lacked, at the baseline.
 #'
-#' @param models The models that were mapped, or others of the same study. A QTL's effect on the
-#'   weather response is added only to a model with the same response.
+#' @param models The models that were mapped, or others of the same study. An effect on the weather
+#'   response needs a model with the same response.
 #' @param qtl The result of [map.qtl()], or some of its rows.
 #' @param ... Not used.
 #' @param fdr Genes above this false discovery rate get no QTL.
-#' @param markers The genotypes of further lines, coded as those that were mapped: see
-#'   [convert.markers()].
+#' @param markers The [genotypes][convert.markers] of further lines, coded as those that were
+#'   mapped.
 #' @inheritParams predict
 #' @returns The models, in the same order.
-#' @family genetics
 #' @concept genomic prediction
-#' @concept marker-assisted selection
-#' @inherit map.qtl examples
 #' @export
 add.qtl <- function(models, qtl, ..., fdr = 0.05, markers = NULL, threads = NULL) {
   check_dots_empty(...)

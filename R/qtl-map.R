@@ -1,69 +1,53 @@
 #' Map differences in expression dynamics to markers (eQTL, edQTL)
 #'
-#' For each gene and marker, `map.qtl()` tests whether the allele changes the gene's level, its
-#' trend with age, its daily rhythm or its response to the weather. It returns each gene's best
-#' marker.
+#' Finds each gene's best marker for a change in its level, age trend, daily rhythm or weather
+#' response. It suits substitution lines, recombinant inbred lines and panels of accessions, of up
+#' to 5,000 lines. See `vignette("qtl")`.
 #'
-#' Train one model for all lines, with the lines in a column of their own: `type` is only for a
-#' background that many lines share, such as the recurrent parent of substitution lines.
-#' `vignette("qtl")` has an example.
-#'
-#' @section The test:
-#' The scan is of the residuals about the models. It allows for:
-#' * **Samples of one line**, which are alike: each line has random effects on all four terms.
-#' * **The genetic background**: `type`, and the lines' kinship at all markers. So it suits
-#'   substitution lines, recombinant inbred lines and panels of accessions. Give markers of the
-#'   whole genome: with fewer than 20 there is no kinship.
-#' * **Noise**: time points, outliers, and what the genes without a QTL share (up to 10 latent
-#'   factors, and each sample's quality). So map all genes at once, and select rows afterwards.
+#' The scan is of the models' residuals. It allows for random effects of each line, for `type` and
+#' kinship, for time points and outliers, and for sample quality and up to 10 latent factors from
+#' the genes without a QTL. So map all genes at once, with markers of the whole genome: fewer than
+#' 20 give no kinship.
 #'
 #' Alleles are additive. A missing genotype is predicted from the most closely linked of the 10
-#' nearest markers. The weather term is the response in the gene's model, or the best candidate if
-#' the model uses none. Two thirds of the significance level go to the level, and a ninth to
-#' each other term. A scan takes up to 5,000 lines.
+#' nearest markers. The weather term is the model's response, or else its best candidate. The level
+#' gets two thirds of the significance level, and each other term a ninth.
 #'
-#' @param models Models that were trained from a study: see [make.study()].
-#' @param markers The lines' genotypes, as a matrix, a data frame, a file or an R/qtl cross: see
-#'   [convert.markers()]. It must have every sampled line, and may have others.
+#' @param models,study Models of all lines together, and their [study][make.study] if they do not
+#'   keep it.
+#' @param markers,map The genotypes of all sampled lines and of any others, and their map: see
+#'   [convert.markers()].
 #' @param by The column of the sample table that names each sample's line.
 #' @param ... Not used.
-#' @param map The markers' positions, if `markers` does not have them: see [convert.markers()].
-#' @param positions The genes' positions, to tell cis from trans: a data frame or a file with the
-#'   columns `gene`, `chromosome`, and `position` or `start` and `end`. They are in the map's unit,
-#'   or in base pairs or the unit in their header if the map's header is `Mb`, `kb` or `bp`.
-#' @param cis.window How far outside the support interval a gene still counts as cis, in the map's
-#'   unit. By default 5% of the span of the chromosome's markers.
-#' @param study The training data, if `models` do not keep it.
+#' @param positions The genes' positions, to tell cis from trans: a data frame or a file with
+#'   `gene`, `chromosome`, and `position` or `start` and `end`. They are in the map's unit. If that
+#'   is `Mb`, `kb` or `bp`, they may be in base pairs or the unit of their header.
+#' @param cis.window How far outside the support interval a gene is still cis, in the map's unit. By
+#'   default 5% of the chromosome.
 #' @inheritParams predict
-#' @returns A data frame of class `FIT_qtl`, with a row for each gene in the order of `models`. The
-#'   row is `NA` for a gene that is unexpressed, failed, or is missing in half of the lines.
+#' @returns A data frame of class `FIT_qtl`, with a row for each model. It is `NA` for a gene that
+#'   is unexpressed, failed, or missing in half of the lines.
 #'
 #' | Column | Meaning |
 #' |---|---|
-#' | `gene`, `marker` | The gene, and its best marker |
-#' | `chromosome`, `position` | The marker's, if there is a map |
-#' | `p.value` | Genome-wide: it allows for all markers and terms |
-#' | `fdr` | The false discovery rate over the genes, by Benjamini-Hochberg |
+#' | `gene`, `marker`, `chromosome`, `position` | The best marker |
+#' | `p.value`, `fdr` | Genome-wide, over all terms; and by Benjamini-Hochberg over the genes |
 #' | `lod`, `term` | The LOD score, and its term: `"level"`, `"age"`, `"clock"` or `"weather"` |
 #' | `terms` | `term`, and those that forward selection adds at this marker, at p <= 0.01 |
-#' | `left`, `right` | The markers that flank the 1.5-LOD support interval |
-#' | `lower`, `upper` | Their positions, if there is a map |
-#' | `level` | The change in mean log expression |
-#' | `age` | The change in the slope, for each day of age |
+#' | `left`, `right`, `lower`, `upper` | The 1.5-LOD support interval's markers and positions |
+#' | `level`, `age` | The change in mean log expression, and in the slope per day |
 #' | `clock`, `clock.peak` | The amplitude of the change in the rhythm, and the hour of its peak |
 #' | `weather`, `env` | The change in the rise with `env`, for one SD of the response |
 #' | `level.se`, `age.se`, `clock.se`, `weather.se` | Their standard errors |
 #' | `gene.chromosome`, `gene.position`, `regulation` | With `positions`: `"cis"` or `"trans"` |
 #'
-#' Effects are for one unit of allele dose, so inbred lines coded A and B differ by twice as much.
-#' Each is adjusted for the `terms`, and is `NA` for a term that the samples cannot test. The
-#' result keeps the study and the markers, for [add.qtl()] and [plot()][plot.FIT_qtl], and so does a
-#' subset of its rows.
-#' @family genetics
-#' @concept eQTL
+#' Effects are per unit of allele dose, so lines coded A and B differ by twice as much. Each is
+#' adjusted for the `terms`. The result keeps the study and the markers, for [add.qtl()] and
+#' `plot()`.
 #' @concept GWAS
 #' @concept linkage mapping
 #' @concept genotype by environment interaction
+#' @order 1
 #' @references Kashima et al., Genomic basis of transcriptome dynamics in rice under field
 #'   conditions. \doi{10.1101/451609}
 #' @examples

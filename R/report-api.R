@@ -1,43 +1,32 @@
 #' Write an HTML report to send to colleagues
 #'
-#' Writes one file that opens in any current web browser, without R or a network. It has:
-#'
-#' * the design, and what it can test;
-#' * a table of all genes to search and sort, with each gene's sentence and time course;
-#' * that table as an Excel workbook, with units and a legend;
-#' * the [programmes][find.programmes] and the [enriched terms][annotation.tests];
-#' * the [sample check][check.samples], the [placebo check][run.placebo.test] and the diagnostics;
-#' * a Methods paragraph for the models' recipe, with its references.
-#'
-#' The placebo check takes most of the time. A section that the data do not allow says why.
+#' Writes one file that opens in a web browser, without R or a network. It has the design, a
+#' searchable table of the genes with a sentence and a time course for each, that table for Excel,
+#' programmes, enriched terms, the checks, and a Methods paragraph.
 #'
 #' The file holds each gene's mean expression at each sampled time, so share it as you would the
-#' data. In a large study, neighbouring times are pooled, which keeps 24,000 genes under 30 MB.
+#' data. In a large study, neighbouring times are pooled to keep it small.
 #'
-#' @param models The models of all genes, from `train(study)`.
-#' @param path The HTML file to write. An existing one is replaced.
-#' @param annotation A data frame with a column `gene`, and any of `symbol`, `description`, and GO
-#'   numbers or a `term`. Or any other annotation of [annotation.tests()], such as a file's path.
+#' @param models,study The models of all genes, and their [study][make.study] if they do not keep
+#'   it.
+#' @param path The HTML file to write or replace.
+#' @param annotation As for [annotation.tests()], optionally with the columns `symbol` and
+#'   `description`.
 #' @param ... Not used.
 #' @param title The report's title.
 #' @param sample.check,placebo,programmes The result of [check.samples()], [run.placebo.test()] or
-#'   [find.programmes()] for these models; `TRUE` to run it with its defaults; or `FALSE` to leave
-#'   it out.
-#' @inheritParams annotation.tests
+#'   [find.programmes()]; `TRUE` to run it; or `FALSE` to leave it out. The placebo takes most of
+#'   the time.
 #' @inheritParams plot.FIT_model
 #' @inheritParams train
 #' @returns `path`, invisibly.
-#' @family results
-#' @concept HTML report
 #' @concept supplementary table
 #' @concept Excel export
-#' @concept methods section
 #' @examples
 #' \donttest{
 #' field <- example.data()
 #' models <- train(make.study(field$expression, field$attribute, field$weather))
-#' annotation <- data.frame(gene = names(models), description = "A gene of rice")
-#' path <- write.report(models, tempfile(fileext = ".html"), annotation, placebo = FALSE)
+#' path <- write.report(models, tempfile(fileext = ".html"), placebo = FALSE)
 #' if (interactive()) browseURL(path)
 #' }
 #' @export

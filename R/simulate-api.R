@@ -1,107 +1,65 @@
 #' Simulate RNA-Seq counts, weather and a sampling design
 #'
-#' Makes weather, a sampling design, true models and read counts, as in section 3.2 of Iwayama et
-#' al. (2017). Use it to see what a design can detect before you collect the samples. Any part can
-#' be your own. Call [set.seed()] first for the same result each time.
+#' Makes weather, a design, true models and counts, as in section 3.2 of Iwayama et al. (2017). Any
+#' part can be your own. Call [set.seed()] first to repeat a result.
 #'
-#' The default design takes 12 samples on one day a week, in the last 15 weeks of the weather. The
-#' plants are of one genotype, and 11 days old at first. With the default weather, which is that of
-#' a humid summer at 36 degrees north, these are the paper's 180 samples from 12 June to 18
-#' September.
-#'
-#' A count is negative binomial with the mean `depth * 2^expression`. The natural log of a new
-#' gene's mean count, at a `depth` of 1, is normal with mean 5 and standard deviation 1. A
-#' simulation may have up to 200 million counts.
+#' The default design has 12 samples on one day a week, in the last 15 weeks of the weather, of one
+#' genotype that is 11 days old at first. The default weather is a humid summer at 36 degrees north.
+#' Counts, up to 200 million, are negative binomial with the mean `depth * 2^expression`.
 #'
 #' @section Describing genes:
-#' A table has a row for each gene, and any of these columns. A term's size is its standard
-#' deviation on the log2 scale, with a minus sign for a fall. Drawn genes have sizes of 0.3 to 0.7.
+#' A table has a row for each gene. A term's size is its standard deviation on the log2 scale,
+#' negative for a fall. Drawn genes have sizes of 0.3 to 0.7.
 #'
-#' | Column | Meaning | If absent or `NA` |
+#' | Column | Meaning | Default |
 #' |---|---|---|
-#' | `gene` | The name | `gene1`, `gene2`, ... |
-#' | `mean.count` | The mean count at a `depth` of 1 | Drawn |
-#' | `age`, `clock`, `ageClock`, `response`, `ageResponse` | The sizes of the terms | 0 |
-#' | `genotype` | The change from `type` 0 to 1, or from its first level to its second | 0 |
-#' | `clock.phase` | The hour of the clock's peak | 12 |
-#' | `env` | The weather factor | The first of `envs` |
-#' | `side` | A response to values `"above"` or `"below"` the threshold | `"above"` |
-#' | `threshold` | In the factor's own units | The factor's mean |
-#' | `shape` | `"dose"` grows with the distance from the threshold; `"switch"` does not | `"dose"` |
-#' | `period` | The memory window: the minutes of weather that count | 180 |
+#' | `gene` | The name | `gene1`, ... |
+#' | `mean.count` | At a `depth` of 1 | `exp(rnorm(1, 5))` |
+#' | `age`, `clock`, `ageClock`, `response`, `ageResponse` | Sizes | 0 |
+#' | `genotype` | The change from the first `type` to the second | 0 |
+#' | `clock.phase` | The hour of the peak | 12 |
+#' | `env` | The weather factor | `envs[1]` |
+#' | `side`, `threshold`, `period` | As in [model.table()] | `"above"`, the mean, 180 |
+#' | `shape` | `"dose"` or `"switch"` | `"dose"` |
 #' | `gate` | `"none"`, `"cosine"` or `"rectangle"` | `"none"` |
 #' | `gate.phase`, `gate.hours` | The hour of the gate's centre; a rectangle's width | 12, 12 |
 #' @section Patterns that do not depend on the weather:
-#' Real genes have shapes and noise that the model's terms lack, and a test can mistake them for a
-#' response. `null.genes` adds genes with one such pattern and no response, to measure the
-#' false-positive rate. `patterns` adds them to the genes of `models`, to measure power. Each gene
-#' draws its own phases and sizes, which are on the log2 scale.
+#' Real genes have shapes and noise that a test can mistake for a response. `null.genes` measures
+#' false positives under them, and `patterns` power. Shapes enter `truth`, but no pattern enters
+#' `models`. Sizes are in log2 units.
 #'
-#' | Shape | What is added to `truth` |
-#' |---|---|
-#' | `daily.peak` | A peak of height 1 to 3, and 2 to 6 hours wide at half its height |
-#' | `harmonics` | Cosines of 24, 12, 8 and 6 hours, with amplitudes near 1, 1/2, 1/3 and 1/4 |
-#' | `changing.rhythm` | A rhythm that turns into an unrelated one with age |
-#' | `age.hump` | A Gaussian rise or dip of 1 to 2, in mid-season |
-#' | `age.sigmoid` | A logistic step of 1 to 3, up or down |
-#' | `site.offset` | An offset for each `site`, with a standard deviation of 0.7 |
-#' | `detection.floor` | A rhythm whose mean count is below 1 for 8 to 12 hours a day |
+#' * Shapes: `daily.peak` (1 to 3 high, 2 to 6 hours wide), `harmonics` (24, 12, 8 and 6 hours),
+#'   `changing.rhythm` (with age), `age.hump` (1 to 2, mid-season), `age.sigmoid` (1 to 3),
+#'   `site.offset` (SD 0.7) and `detection.floor` (a mean count below 1 for 8 to 12 hours a day).
+#' * Noise: `autocorrelation` (SD 0.2 to 0.5, over 2 hours to 2 weeks), `outliers` (3 to 5, in 1% of
+#'   the samples), `heavy.tails` (0.4 times t with 3 degrees of freedom), `daily.variance` (SD 0 to
+#'   1) and `dropouts` (2% zeros).
 #'
-#' | Noise | What is added beside the negative binomial noise |
-#' |---|---|
-#' | `autocorrelation` | Noise of 0.2 to 0.5 that is correlated over 2 hours to 2 weeks |
-#' | `outliers` | 3 to 5, up or down, in 1% of the samples (at least one) |
-#' | `heavy.tails` | 0.4 times Student's t with 3 degrees of freedom |
-#' | `daily.variance` | Noise whose standard deviation cycles between 0 and 1 each day |
-#' | `dropouts` | Counts of 0 in 2% of the samples (at least one) |
-#'
-#' Shapes other than `detection.floor` keep the gene's mean count. The result's `models` hold no
-#' pattern, so a simulation from them does not repeat it.
-#'
-#' @param models The true models: a number of genes to draw, a table that describes them, or FIT
-#'   models such as trained ones.
-#' @param constant.genes How many genes of constant expression to add.
-#' @param interval The hours between sampling times: 2, 4, 6, 8, 12 or 24. Each time gets
-#'   `interval / 2` samples.
-#' @param attribute Your own design, in place of the weekly one: see [convert.attribute()].
-#' @param weather Your own weather: see [convert.weather()]. By default all of [weather.entries] are
-#'   simulated every 10 minutes, from 42 days before the first sample.
-#' @param envs The factors that drawn genes respond to. By default temperature and radiation, or all
-#'   factors of weather that has neither.
-#' @param year The year of the simulated weather, when the design does not give one.
-#' @param depth Scales the mean counts: one number, or one for each sample. For models of log-cpm it
-#'   is the millions of reads in a sample.
-#' @param dispersion A function from the genes' mean counts to their dispersions. The variance of a
-#'   count is `mean + dispersion * mean^2`.
-#' @param null.genes How many genes to add that have a pattern and no other term: one number for
-#'   every pattern, or numbers named by pattern, such as `c(daily.peak = 100, outliers = 50)`.
-#' @param patterns The names of patterns to add to each gene of `models`.
-#' @returns A list of class `FIT_simulation`:
-#' * `attribute` and `weather`: the design and its weather;
-#' * `counts`: samples x genes;
-#' * `models`: the true models, named by gene;
-#' * `truth`: the expected expression on the log2 scale, samples x genes;
-#' * `dispersion`: that of each gene;
-#' * `patterns`: a logical matrix of genes x patterns.
-#' @concept simulation
-#' @concept RNA-Seq
-#' @concept power analysis
-#' @concept experimental design
+#' @param models A number of genes to draw, a table that describes them, or FIT models.
+#' @param constant.genes The number of constant genes to add.
+#' @param interval The hours between sampling times: 2, 4, 6, 8, 12 or 24, each with `interval / 2`
+#'   samples.
+#' @param attribute,weather Your own [design][convert.attribute] and [weather][convert.weather]. By
+#'   default all [weather.entries] are simulated every 10 minutes, from 42 days before the first
+#'   sample.
+#' @param envs The factors of drawn responses. By default temperature and radiation, or else all.
+#' @param year The year of the simulated weather, if the design gives none.
+#' @param depth Scales the mean counts, for all samples or for each. For models of log-cpm, the
+#'   millions of reads.
+#' @param dispersion A function of the mean count. The variance is `mean + dispersion * mean^2`.
+#' @param null.genes The number of added genes with only a pattern: for every pattern, or by name,
+#'   as in `c(outliers = 50)`.
+#' @param patterns The patterns to add to each gene of `models`.
+#' @returns A list of class `FIT_simulation`: `attribute`, `weather`, `counts` and their expected
+#'   log2 `truth` (samples x genes), the true `models`, each gene's `dispersion`, and a logical
+#'   matrix of genes x `patterns`.
 #' @examples
 #' set.seed(1)
 #' genes <- data.frame(
 #'   gene = c("dawn", "heat"), clock = c(0.6, 0), clock.phase = 5,
 #'   response = c(0, 0.6), env = "temperature", threshold = 25, period = 360
 #' )
-#' simulation <- make.simulation(genes, constant.genes = 100)
-#' simulation
-#' simulation$models$heat
-#'
-#' # The same genes in another year, sampled every 2 hours.
-#' make.simulation(simulation$models, interval = 2, year = 2009)
-#'
-#' # Genes without a response, and responding genes that have a narrow peak and outliers too.
-#' make.simulation(genes, null.genes = 10, patterns = c("daily.peak", "outliers"))
+#' make.simulation(genes, constant.genes = 100, patterns = "outliers")
 #' @export
 make.simulation <- function(models = 20, constant.genes = 0, interval = 4, attribute = NULL,
                             weather = NULL, envs = NULL, year = 2008, depth = 1,

@@ -1,64 +1,44 @@
 #' Power analysis of sampling designs
 #'
-#' Compares designs on your own weather before you collect the samples: how often [train()] finds a
-#' response of a given size, and how well it estimates that response's threshold and period. With
-#' `responses`, it is how often [test.terms()] finds a response that you state.
+#' Compares designs on your own weather before you sample: how often [train()] finds a response of a
+#' given size, and how well it estimates the threshold and period. With `responses`, it is the power
+#' of [test.terms()].
 #'
-#' Every design samples the same simulated genes, which [train()] then fits. Each gene has a
-#' response to `env`, drawn as in [make.simulation()], and may have a daily rhythm and a trend with
-#' age. Its noise is Gaussian on the log2 scale. Part of it is shared by replicates and correlated
-#' over 4 hours, as in the field, so replicates add less than further times do.
+#' Every design samples the same simulated genes, which have a response and may have a rhythm and an
+#' age trend. Part of their Gaussian noise is shared by replicates and correlated over 4 hours, so
+#' replicates add less than further times do. Call [set.seed()] first to repeat a result.
 #'
-#' The time is that of training `genes` genes for each design and effect. Call [set.seed()] first
-#' for the same result each time.
-#'
-#' @section Designs:
-#' A table has a row for each design. Weather with several sites gets the design at each site.
-#'
-#' | Column | Meaning | If absent |
-#' |---|---|---|
-#' | `days` | The number of sampling days, evenly spaced | Required |
-#' | `samples.per.day` | The times on each day, evenly spaced from noon | Required |
-#' | `replicates` | The samples at each time | 1 |
-#' | `span` | The length of the sampling period in days, mid-season | All of the weather |
-#' | `cost` | In any unit | The number of samples |
-#' | `design` | A name | Such as `"8 d x 6 x 2"` |
-#'
-#' For any other schedule, pass a named list of sample tables: see [convert.attribute()].
-#'
-#' @param designs A table of designs, or a list of sample tables.
-#' @param weather The weather of a typical season at your site: see [convert.weather()].
+#' @param designs A named list of [sample tables][convert.attribute], or a table with a row for each
+#'   design, which is applied at each site:
+#' * `days` and `samples.per.day`: evenly spaced, the latter from noon;
+#' * optionally `replicates` at each time, the `span` in days around mid-season (by default all the
+#'   weather), a `cost` (by default the number of samples) and a name, `design`.
+#' @param weather The [weather][convert.weather] of a typical season at your site.
 #' @param ... Not used.
-#' @param effect The sizes of response to try: its standard deviation on the log2 scale, over the
-#'   samples of all designs together.
-#' @param noise The standard deviation of a sample about its expected value, on the log2 scale. Each
-#'   gene draws one of these values. Or pilot models, whose `sigma` supplies them, less what
-#'   weights and latent factors remove if they keep their study. By default they are
-#'   those of RNA-Seq of field-grown rice, for genes with a mean of 20 reads or more. qPCR and
-#'   deeper sequencing have less.
+#' @param effect The standard deviations of the response to try, on the log2 scale, over all
+#'   designs' samples.
+#' @param noise Standard deviations of the noise on the log2 scale, of which each gene draws one. Or
+#'   pilot models, whose `sigma` supplies them, less what their study's weights and latent factors
+#'   remove. The default is that of field RNA-Seq of rice, at 20 reads or more. qPCR has less.
 #' @param shared.noise The proportion of the noise variance that replicates share.
-#' @param env The factor that the genes respond to. By default temperature, or the first factor.
-#' @param threshold,period The threshold in the factor's units, and the period in minutes. By
-#'   default each gene draws a threshold between the factor's quartiles, and a period of 1 to 24 h.
-#' @param recipe The planned analysis: see [make.recipe()]. By default that of [train()].
-#' @param responses One stated response, as in [test.terms()], which every gene then has. It
-#'   replaces `env`, `threshold`, `period` and `recipe`, and the two errors are `NA`.
-#' @param level A response is found if its p-value is at most this. By default it is the level
-#'   at which the recipe selects a response, or 0.05 for a stated one.
+#' @param env,threshold,period The response, as in [model.table()]. By default temperature or the
+#'   first factor, a threshold between its quartiles, and 1 to 24 hours.
+#' @param recipe The planned [recipe][make.recipe].
+#' @param responses One response, as in [test.terms()], in place of `env`, `threshold`, `period` and
+#'   `recipe`.
+#' @param level The highest p-value that counts as found. By default the recipe's, or 0.05 with
+#'   `responses`.
 #' @param genes The number of simulated genes. With 200, the power has a standard error below 0.04.
 #' @inheritParams train
-#' @returns A data frame of class `FIT_power`, with a row for each design and effect:
-#'
-#' | Column | Meaning |
-#' |---|---|
-#' | `design`, `samples`, `cost`, `effect` | The design, its size and cost, and the effect. |
-#' | `power`, `power.lower`, `power.upper` | The proportion of genes found, and its 95% interval. |
-#' | `correct.factor` | The proportion of those whose model names `env`. |
-#' | `threshold.error` | Their median absolute error, in the factor's units. |
-#' | `period.error` | Their median fold error: 2 is twice or half the true period. |
-#' @concept power analysis
+#' @returns A data frame of class `FIT_power`, with a row for each `design` and `effect`:
+#' * `samples` and `cost`;
+#' * `power`, `power.lower` and `power.upper`: the proportion of genes found, and its 95% interval;
+#' * `correct.factor`: the proportion of those that get the right factor;
+#' * `threshold.error` and `period.error`: their median absolute and fold error, or `NA` with
+#'   `responses`.
 #' @concept sample size
 #' @concept experimental design
+#' @order 1
 #' @examples
 #' set.seed(1)
 #' weather <- make.simulation(1)$weather[c("time", "temperature")]

@@ -1,35 +1,20 @@
 #' Import gene sets and gene annotations from GMT, CSV or Excel files
 #'
-#' Reads an annotation for [annotation.tests()], [find.programmes()] or [write.report()].
+#' Reads an annotation for [annotation.tests()]. A `.gmt` or `.gmt.gz` file has a gene set on each
+#' line: its name, a description and its genes, separated by tabs. Any other file is a table.
 #'
-#' A file whose name ends in `.gmt` or `.gmt.gz` has a gene set on each line: its name, a
-#' description and its genes, separated by tabs. Any other file is a table, in a format of
-#' [load.attribute()].
+#' A cell may list several GO numbers, with or without names, as RAP-DB, UniProt, DAVID, Oryzabase,
+#' eggNOG and InterProScan write them. Each number is a term. Terms are not propagated up the
+#' ontology.
 #'
-#' @section GO numbers:
-#' A cell may list several GO numbers, with or without their names. Each number is a term.
-#'
-#' | Source | A cell |
-#' |---|---|
-#' | RAP-DB | `Biological Process: translation (GO:0006412), Cellular Component: ...` |
-#' | UniProt | `translation [GO:0006412]; ribosome [GO:0005840]` |
-#' | DAVID, Oryzabase | `GO:0006412~translation,` or `GO:0006412 - translation,` |
-#' | eggNOG, InterProScan | `GO:0006412,GO:0005840` |
-#'
-#' A gene has only the terms that are listed for it: they are not propagated up the ontology.
-#'
-#' @inheritParams load.attribute
-#' @returns A data frame: the table, or for a GMT file a row for each `gene` of each `term`, with
-#'   the description as its `name`.
-#' @family inputs
-#' @concept GMT
+#' @param path,variable,encoding,header,sheet,skip As in [load.attribute()].
+#' @returns The table, or for a GMT file a data frame of `gene`, `term` and its description, `name`.
 #' @concept Gene Ontology (GO)
 #' @concept MSigDB
 #' @examples
 #' path <- tempfile(fileext = ".gmt")
 #' writeLines(c("HEAT\tHeat shock proteins\tHSP70\tHSP90", "CLOCK\tCore clock\tTOC1"), path)
 #' load.annotation(path)
-#' unlink(path)
 #' @export
 load.annotation <- function(path, variable = NULL, encoding = "UTF-8", header = TRUE,
                             sheet = NULL, skip = 0) {

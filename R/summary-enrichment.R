@@ -1,8 +1,7 @@
 #' Gene set enrichment of weather responses, model coefficients and circadian phases
 #'
-#' For each term of an annotation, such as the Gene Ontology, compares the genes that have it with
-#' all the other genes of `models`, so pass all of them. These are competitive tests that allow for
-#' the correlation between a term's genes, as limma's `camera()` does (Wu and Smyth 2012).
+#' Compares the genes of each term, such as a GO term, with all other genes of `models`, so pass all
+#' of them.
 #'
 #' | `measure` | Genes | Test |
 #' |---|---|---|
@@ -12,63 +11,49 @@
 #' | `age`, `genotype`, `clock`, `ageClock` | All expressed ones | Wilcoxon's rank sum |
 #' | `env`, `ageEnv` | Those that respond to one factor, for each factor | Wilcoxon's rank sum |
 #'
-#' `rises` and `falls` ask whether a term's genes tend to rise or fall with a factor. They use each
-#' model's `env.score`, so genes that miss the false discovery rate count too. The scores are ranked
-#' and made normal, so one extreme gene cannot decide a test. They need models, not a table.
-#'
-#' `responds` asks whether a term has more than its proportion of the genes that respond to a
-#' factor, as the `env` of [model.table()] gives them. Wilcoxon's test is two-sided, and takes the
-#' absolute normalised coefficients of that table, as in section 4.2 of Iwayama et al. (2017).
+#' `rises` and `falls` use the normal scores of each model's `env.score`, so genes that miss the
+#' false discovery rate count too, and no extreme gene decides a test. Wilcoxon's test is two-sided,
+#' on the absolute normalised coefficients of [model.table()].
 #'
 #' @section Correlated genes:
-#' Co-regulated genes share their noise, so they are less evidence than as many independent genes.
-#' Each test's variance is multiplied by `1 + (n - 1) * correlation`. The correlation is that of the
-#' genes' mean residuals over intervals of 8 hours, after the [latent.factors()] and beyond that
-#' among all genes. For `rises` and `falls`, it applies to the part of the scores' variance that is
-#' noise. For the other measures, genes with opposite profiles count as correlated too.
+#' Co-regulated genes share their noise, so each test's variance is multiplied by `1 + (n - 1) *
+#' correlation`, as in limma's `camera()`. The correlation is that of mean residuals over 8 hours,
+#' beyond the [latent.factors()] and that among all genes. For `rises` and `falls` it applies to the
+#' noise in the scores. For other measures, opposite profiles count as correlated too. Without the
+#' training data, a warning says that it is assumed: 0.1 for `rises` and `falls`, and otherwise
+#' 0.01.
 #'
-#' That needs the training data. Without it, and with a warning, every term is assumed to have the
-#' correlation of a co-expression module: 0.1 for `rises` and `falls`, and otherwise 0.01.
-#'
-#' @param models One model for each gene (see [FIT_models]), or their [model.table()].
-#' @param annotation One of:
-#' * a data frame of genes and terms. Among more than two columns, the terms' has GO numbers or is
-#'   named `term`. A cell may list several GO numbers, with their names;
-#' * a named list, of each term's genes or each gene's terms;
-#' * the path of a GMT file or a table: see [load.annotation()].
+#' @param models,study One model for each gene, and their [study][make.study] if they do not keep
+#'   it. A [model.table()] serves for all measures but `rises` and `falls`.
+#' @param annotation A data frame of genes and terms (among more columns, GO numbers or `term`); a
+#'   named list of each term's genes or each gene's terms; or a [file][load.annotation].
 #' @param min.size The minimum number of genes with the term, and without it, for a test.
-#' @param adjust A method of [p.adjust()], applied to the terms of each measure and factor. The
-#'   default controls the false discovery rate. The paper's is `"bonferroni"`.
+#' @param adjust A method of [p.adjust()], within each measure and factor. The paper's is
+#'   `"bonferroni"`.
 #' @param ... Not used.
-#' @param study The training data, from [make.study()], if `models` do not keep it.
-#' @param correlation A correlation to assume for every term, in place of the estimates. 0 takes the
-#'   genes as independent, as the paper does.
-#' @returns A data frame of class `FIT_annotation_tests`, which has a
-#' [plot][plot.FIT_annotation_tests]. It has a row for each test, from the lowest p-value:
+#' @param correlation A correlation to assume for every term. 0 takes genes as independent, as the
+#'   paper does.
+#' @returns A data frame of class `FIT_annotation_tests`, from the lowest p-value:
 #'
 #' | Column | Meaning |
 #' |---|---|
-#' | `term`, `measure`, `env` | What is tested. `env` is the factor, for a weather term. |
+#' | `term`, `name`, `measure`, `env` | What is tested. |
 #' | `n`, `n.others` | The genes with the term, and without it. |
 #' | `mean`, `mean.others` | Their means: circular for phases, and proportions for `responds`. |
 #' | `statistic` | The test's t or W. For `responds`, the number of the term's genes that respond. |
 #' | `p.value`, `p.adjusted` | Before and after the adjustment. |
 #' | `correlation` | The correlation that the test allows for. |
-#' | `name` | The term's name, if the annotation has one. |
 #' @references Wu, D. and Smyth, G. K. (2012). Camera: a competitive gene set test accounting for
 #'   inter-gene correlation. *Nucleic Acids Research* 40, e133.
-#' @family results
-#' @concept enrichment
-#' @concept over-representation analysis
 #' @concept Gene Ontology (GO)
 #' @concept gene set enrichment analysis (GSEA)
-#' @concept camera
-#' @concept false discovery rate (FDR)
+#' @concept over-representation analysis
+#' @order 1
 #' @examples
 #' training <- example.data()
 #' models <- train(make.study(training$expression, training$attribute, training$weather))
 #' annotation <- data.frame(gene = names(models), term = c("odd", "even"))
-#' head(annotation.tests(models, annotation, min.size = 2))
+#' plot(annotation.tests(models, annotation, min.size = 2), n = 8)
 #' @export
 annotation.tests <- function(models, annotation, min.size = 11, adjust = "BH", ..., study = NULL,
                              correlation = NULL) {

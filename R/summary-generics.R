@@ -3,14 +3,13 @@
 #' `coef()`, `as.data.frame()`, `stats::predict()` and the tidiers of the broom package take one
 #' model or a list of them.
 #'
-#' @param object,x One model or a list: see [FIT_models].
-#' @param expression A [study][make.study], which stands for `attribute` and `weather` too. Or the
-#'   observed log expression, samples x genes, or `NULL`.
-#' @inheritParams predict
-#' @param ... For `stats::predict()`, the `threads`. Otherwise not used.
+#' @param object,x One model or a [list][FIT_models].
+#' @param expression,attribute,weather A [study][make.study] or its tables. `expression` may be
+#'   `NULL`.
+#' @inheritParams train
+#' @param ... Not used, except `threads` in `stats::predict()`.
 #' @returns
-#' * `coef()`: one model's `coefs`. For a list, a matrix with a row for each model, whose columns
-#'   are named without the factor. Those of a failed gene are `NA`.
+#' * `coef()`: one model's `coefs`, or a matrix with a row for each model, `NA` if it failed.
 #' * `as.data.frame()`: the [model.table()].
 #' * `stats::predict()`: the same as [predict()].
 #' * `tidy()`: a data frame with a row for each coefficient: its `gene`, `term` and `estimate`.
@@ -19,13 +18,8 @@
 #' * `augment()`: a row for each model and sample: `gene`, the attributes and `.fitted`, and with
 #'   `expression` also `.observed` and `.resid`.
 #'
-#' An [ensemble][FIT_ensemble] gives its own predictions and deviance, and otherwise its leading
-#' model's values. Each factor's share, `share.<env>`, is a row of `tidy()` and a column of
-#' `glance()`.
-#' @family results
-#' @concept broom
-#' @concept coefficients
-#' @concept residuals
+#' Each factor's share in an [ensemble][FIT_ensemble], `share.<env>`, is a row of `tidy()` and a
+#' column of `glance()`.
 #' @examples
 #' training <- example.data()
 #' models <- train(training$expression[, 1:2], training$attribute, training$weather)

@@ -1,41 +1,27 @@
 #' Group the responding genes into programmes of expression
 #'
-#' Clusters the genes that respond to the weather by their fitted response and daily rhythm. Each
-#' programme gets a sentence, a mean profile and its enriched terms.
+#' Clusters the responding genes by the fitted values of their weather and clock terms. The rhythm
+#' weighs at most as much as the response. [cluster.genes()] finds the clusters, and Ward's method
+#' merges them down to `max.programmes`. Terms are tested as for `responds` in [annotation.tests()].
 #'
-#' A gene is described by the values of its weather terms and of its clock terms at each sampled
-#' time, so its level, age trend and genotype do not count. Its rhythm weighs by its size, but at
-#' most as much as its response. [cluster.genes()] groups these descriptions, and Ward's method
-#' merges its clusters if there are more than `max.programmes`.
-#'
-#' Terms are tested for over-representation in each programme among all expressed genes, as for
-#' `responds` in [annotation.tests()], with the same allowance for correlated genes.
-#'
-#' @param models One model for each gene: see [FIT_models]. Pass all of them, as the background of
-#'   the terms' tests.
-#' @param annotation As for [annotation.tests()], or `NULL`.
+#' @param models,study The models of all genes, and their [study][make.study] if they do not keep
+#'   it.
+#' @param annotation,min.size As for [annotation.tests()]. `annotation` may be `NULL`.
 #' @param max.programmes The maximum number of programmes.
-#' @inheritParams annotation.tests
 #' @inheritParams train
-#' @returns A list of class `FIT_programmes`, with methods for `print()` and
-#'   [plot()][plot.FIT_programmes]:
-#' * `programmes`: a data frame of each `programme`, numbered from the largest, its `n` genes, its
-#'   most typical gene (`exemplar`) and its `sentence`.
-#' * `genes`: a data frame of each responding `gene`, its `programme`, and its `correlation` with
-#'   that programme's mean description.
-#' * `times`: a row of the sample table for each sampled time and site, in time order.
-#' * `profiles`: a matrix of those times x genes. It has the sum of the weather and the clock terms,
-#'   scaled to a mean of 0 and a standard deviation of 1.
-#' * `means`: the mean profiles, as times x programmes.
-#' * `terms`: with an `annotation`, a data frame with a row for each `programme` and `term`. It has
-#'   the term's `name`, its `n` genes, their `count` in the programme, and the `p.value` and the
-#'   false discovery rate within the programme, `p.adjusted`.
-#' * `weather`: that of the study, and `envs`: the factors, from the one with the most genes.
-#' @family results
+#' @returns A list of class `FIT_programmes`:
+#' * `programmes`: each `programme`, from the largest, its `n` genes, `exemplar` and `sentence`.
+#' * `genes`: each responding `gene`, its `programme`, and its `correlation` with that one's mean.
+#' * `times`: a row of the sample table for each sampled time and site.
+#' * `profiles` and `means`: the standardised sum of weather and clock terms at those times, by gene
+#'   and by programme.
+#' * `terms`: for each `programme` and `term`, its `name`, `n` genes, their `count` in the
+#'   programme, `p.value` and `p.adjusted`.
+#' * `weather`, and its factors `envs`, from the one with the most genes.
 #' @concept clustering
 #' @concept co-expression modules
-#' @concept gene programs
 #' @concept heat map
+#' @order 1
 #' @examples
 #' set.seed(1)
 #' field <- make.simulation(40, interval = 2)

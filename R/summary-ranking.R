@@ -1,71 +1,49 @@
 #' Rank the weather-responsive genes, with effect sizes and confidence intervals
 #'
 #' Lists each response that passes a false discovery rate (FDR), from the lowest p-value, like
-#' limma's `topTable()`. The table is ready for a paper's supplement.
+#' limma's `topTable()`.
 #'
-#' The `side`, `threshold` and `period` are the model's own, as in [model.table()], and their
-#' intervals include them. `effect` and `variance.explained` are posterior medians. The intervals
-#' are 95% credible intervals. They come from a Metropolis sample of all the response's parameters,
-#' on both sides of the threshold and with and without a gate. The likelihood is the gene's mixed
-#' model, in which the response varies by age and genotype if it does in the gene's own model. So
-#' they allow for the search, for curved rhythms and trends, and for correlated noise. The priors
-#' are uniform, that of the period on the log scale. A gene's result is the same in every call, and
-#' R's random numbers are not used.
+#' `effect` and `variance.explained` are posterior medians. `side`, `threshold` and `period` are the
+#' model's own. The credible intervals come from a Metropolis sample of all the response's
+#' parameters in the gene's mixed model, with uniform priors (log-uniform for the period), and are
+#' the same in every call. They allow for the search, curved rhythms and correlated noise. They take
+#' the factor as given, and ignore the selection by `fdr`, so the effect of a gene that barely
+#' passes is likely to be overestimated.
 #'
-#' The intervals take the factor as given: see `env.probability`. They do not allow for the
-#' selection by `fdr`, so the effect of a gene that barely passes is likely to be overestimated.
+#' Each of [two responses][FIT_two_factor_model] has a row, given the other. The second's `fdr` is
+#' the higher of its conditional p-value and the gene's FDR. An effect that differs by genotype is
+#' averaged, so rank each genotype on its own models where [model.table()]'s `direction` is
+#' `"both"`.
 #'
-#' The samples and the `covariates` are those of the training. A gene with
-#' [two responses][FIT_two_factor_model] has a row for each, estimated given the other. The second's
-#' p-value is conditional on the first, and its `fdr` is the higher of that and the gene's.
-#' An effect that differs by genotype is averaged over the samples,
-#' so rank each genotype on its own models where [model.table()]'s `direction` is `"both"`.
-#'
-#' @param models Trained models, one for each gene: see [FIT_models].
-#' @param expression,attribute,weather,weight The [study][make.study] or the tables that they were
-#'   trained on, unless they keep their study. Other data is an error.
-#' @param env The factors whose responses to list. By default all. The FDR is still over all genes.
-#' @param fdr The highest false discovery rate to list. By default the recipe's, which is 0.05. A
-#'   higher one also lists the best candidate of genes whose model has no response.
+#' @param models Trained [models][FIT_models], one for each gene.
+#' @param expression,attribute,weather,weight The training [study][make.study] or its tables, unless
+#'   the models keep it.
+#' @param env The factors to list. By default all.
+#' @param fdr The highest FDR to list. By default the recipe's. A higher one also lists the best
+#'   candidate of genes without a response.
 #' @param ... Not used.
 #' @param level The probability of each interval.
-#' @param iterations Of the sampler, for each gene. Fewer are faster, but miss some of the
-#'   responses that fit, so their intervals are too narrow.
+#' @param iterations The sampler's iterations for each gene. Too few give intervals that are too
+#'   narrow.
 #' @inheritParams train
-#' @returns A data frame of class `FIT_ranking`, which has a [plot][plot.FIT_ranking]. Each of
-#'   `effect`, `variance.explained`, `threshold` and `period` has a `.lower` and an `.upper` column.
+#' @returns A data frame of class `FIT_ranking`:
+#' * `gene`, `env`, `p.value`, `fdr`, `side`, `threshold`, `period`, `env.probability` and
+#'   `env.alternatives`: as in [model.table()]. A switch fits either `side`.
+#' * `effect`: the log2 fold change between the samples with the strongest and the weakest response,
+#'   at the mean age. It is positive if expression rises with the factor.
+#' * `variance.explained`: the weather terms' proportion of the gene's variance.
+#' * `.lower` and `.upper` of those two, `threshold` and `period`.
+#' * `threshold.status` and `period.status`: `"determined"`, `"edge"` or `"undetermined"`.
+#' * `changes.with.age`: whether the model has an age x response term.
 #'
-#' | Column | Meaning |
-#' |---|---|
-#' | `gene`, `env` | The gene and its weather factor. |
-#' | `p.value`, `fdr` | As in [model.table()]. |
-#' | `effect` | The log2 fold change over the weather that the samples saw. |
-#' | `variance.explained` | The variance of the weather terms, as a proportion of the gene's. |
-#' | `side` | It responds to values `"above"` or `"below"` the threshold. A switch fits either. |
-#' | `threshold` | In the factor's own units. |
-#' | `period` | The memory window, in minutes. |
-#' | `threshold.status`, `period.status` | `"determined"`, `"edge"` or `"undetermined"`. |
-#' | `changes.with.age` | Whether the model has an age x response term. |
-#' | `env.probability`, `env.alternatives` | As in [model.table()]. |
-#'
-#' The effect is the difference between the samples with the strongest and the weakest response, at
-#' the mean age. It is positive if expression rises with the factor, whatever the `side`.
-#'
-#' A threshold is at the `"edge"` if its interval reaches the lowest or highest 2.5% of the readings
-#' before the samples: the gene may respond over the whole range, as in "wind above 0". It is
-#' `"undetermined"` if its interval holds 90% of them. Readings at the minimum, such as the
-#' radiation at night, are not counted.
-#'
-#' A period is at the `"edge"` if its interval reaches one time step, or the longest period
-#' considered: a week or four times the model's, as far as the weather goes back. It is
-#' `"undetermined"` if it reaches both, or spans a factor of 50.
-#' @family results
+#' A threshold is at the edge if its interval reaches the lowest or highest 2.5% of the readings,
+#' and undetermined if it holds 90% of them. Readings at the minimum, such as radiation at night, do
+#' not count. A period is at the edge if its interval reaches one time step or the longest period (a
+#' week, or four times the model's), and undetermined if it reaches both or spans a factor of 50.
 #' @concept differential expression
-#' @concept effect size
 #' @concept log fold change
-#' @concept confidence interval
-#' @concept false discovery rate (FDR)
-#' @concept topTable
+#' @concept volcano plot
+#' @order 1
 #' @examples
 #' field <- example.data()
 #' models <- train(make.study(field$expression, field$attribute, field$weather))

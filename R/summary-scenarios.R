@@ -1,68 +1,47 @@
 #' Predict a whole season under several weathers, and compare them
 #'
-#' Predicts every gene through a season under each weather, with no sample sheet, and gives the
-#' change in its seasonal mean from the first weather. The weathers may be real years or sites, or
-#' edited ones such as 2 degrees of warming. Seasons are aligned by the days after planting.
+#' Predicts every gene through a season under each weather, real or edited, and gives the change in
+#' its seasonal mean from the first. Seasons are aligned by the days after planting.
 #'
 #' @section The intervals of a change:
-#' `change.lower` and `change.upper` bound the difference between the mean expression of two seasons
-#' that are really grown. That has both parts below. `expected.lower` and `expected.upper` have
-#' only the first: they bound the weather's own effect, as averaged over many such pairs of seasons.
-#' They are `NA` where the model does not respond to the difference between the weathers.
+#' * `expected.lower` and `expected.upper` bound the weather's own effect. They come from the
+#'   posterior of [rank.genes()] if the models keep their study, and are otherwise approximated from
+#'   the `p.value`. They are `NA` if the model does not respond to the difference.
+#' * `change.lower` and `change.upper` add the noise of two seasons that are really grown, with all
+#'   of `sigma` as noise of independent days. That is too wide for low counts, and too narrow if the
+#'   noise persists for weeks.
 #'
-#' * **The estimated response.** For models that keep their [study][make.study], it is the spread of
-#'   the change over the posterior of [rank.genes()], for the genotype `type`. Other models have no
-#'   posterior, so their error is approximated from the `p.value` and the hourly changes.
-#' * **The noise of a seasonal mean.** All of a model's `sigma` counts as noise of
-#'   whole days, independent between days. That is too wide if most of it is the error of
-#'   measurement, as for low counts, and too narrow if the noise persists for weeks.
+#' Neither covers a response that training missed or gave to a correlated factor, or differences
+#' between years or sites other than the weather. Trust them less where `extrapolated` is high.
+#' Models of FIT 0.0.6 have none until [fit.models()] refits them.
 #'
-#' The intervals take the model's factors as given. They do not cover a response that training
-#' missed or gave to a correlated factor, differences between years or sites that are not due to the
-#' weather, or a change in the plants' development. Trust them less where `extrapolated` is high.
-#' They are `NA` for a model without a `sigma`, or with neither a study nor a `p.value`, as from FIT
-#' 0.0.6, until [fit.models()] refits it. `docs/accuracy.md` in FIT's repository has their coverage.
-#'
-#' @section Size:
-#' The result takes 8 bytes for each gene, scenario and time: 0.5 GB for each scenario of 24,000
-#' genes over 110 days, hourly. Genes are predicted in chunks, which need about 0.4 GB more. A
-#' result that would exceed the free memory is refused.
-#'
-#' @param models Models, one for each gene: see [FIT_models].
-#' @param weathers A named list of weathers, each as for [predict()] and of one site. The first is
-#'   the baseline. Each should start as long before the season as the models' longest period.
-#' @param planted The date of age 0, or one for each weather. For weather whose `time` counts
-#'   minutes and that has no `origin`, it is such a number. For models without an age, it is the
-#'   season's first day. Different calendar dates add the models' seasonal curves to the change.
+#' @param models [Models][FIT_models], one for each gene.
+#' @param weathers A named list of [weathers][convert.weather], each of one site. Each should start
+#'   the models' longest period before the season.
+#' @param planted The date of age 0, or of the first day for models without an age, once or for each
+#'   weather. Different calendar dates add the seasonal curves to the change. It is in minutes if
+#'   the weather's `time` is, and there is no `origin`.
 #' @param ... Not used.
-#' @param days The days after planting to predict, such as `30:120`. By default those that every
-#'   weather spans, within the ages in training.
-#' @param hours The hours of each day, in local standard time. By default all 24, or the models'
-#'   `sampled.hours` if those leave part of the day unobserved.
-#' @param resolution `"hour"` keeps every prediction, and `"day"` their mean on each day.
+#' @param days The days after planting, such as `30:120`. By default those that every weather spans,
+#'   within the ages of training.
+#' @param hours The hours of each day, in standard time. By default all 24, or the `sampled.hours`
+#'   if those leave part of the day unobserved.
+#' @param resolution `"hour"` keeps every prediction, at 8 bytes each, and `"day"` the daily means.
 #' @param type The genotype. By default the models' first.
-#' @param origin For weather whose `time` counts minutes: the date at whose start it is 0, or one
-#'   for each weather. Without it, the models' seasonal curves are replaced by their averages.
+#' @param origin For weather whose `time` counts minutes: the date of time 0, once or for each
+#'   weather. Without it, seasonal curves are replaced by their averages.
 #' @param tz The field's time zone, if the weather's is not that of the training.
 #' @param level The probability of each interval.
 #' @inheritParams train
 #' @returns A list of class `FIT_scenarios`, which has a [plot][plot.FIT_scenarios].
-#'
-#' * `changes`: a data frame with a row for each `gene` and each `scenario` but the first. It has
-#'   the seasonal means `baseline` and `mean`, their difference `change` with its two
-#'   intervals, and the proportion of the times that are [extrapolated()] in either season.
-#'   Times that either season cannot predict, for lack of weather, are left out of both.
+#' * `changes`: for each `gene` and further `scenario`, the seasonal means `baseline` and `mean`,
+#'   their `change` with its intervals, and the proportion of times [extrapolated()]. Times for
+#'   which either season lacks weather are left out.
 #' * `predictions`: an array of times x genes x scenarios.
 #' * `times`: a data frame of each time's `day` after planting and, if hourly, its `hour`.
 #' * `hours`, `type` and `level`.
-#'
-#' `as.data.frame()` gives `changes`, or with `what = "predictions"` a row for each time, gene and
-#' scenario.
-#' @family prediction
 #' @concept climate change
 #' @concept warming
-#' @concept forecast
-#' @concept what-if analysis
 #' @examples
 #' field <- example.data()
 #' models <- train(field$expression, field$attribute, field$weather)
@@ -254,8 +233,8 @@ print.FIT_scenarios <- function(x, n = 10, ...) {
 
 #' @rdname compare.scenarios
 #' @param row.names,optional Not used.
-#' @param what `"changes"` or `"predictions"`.
-#' @param genes The names of the genes to keep. By default all.
+#' @param what `"changes"`, or `"predictions"` for a row for each time, gene and scenario.
+#' @param genes The genes to keep. By default all.
 #' @export
 as.data.frame.FIT_scenarios <- function(x, row.names = NULL, optional = FALSE, ...,
                                         what = "changes", genes = NULL) {

@@ -1,24 +1,18 @@
 #' Summarise each gene's model in a sentence
 #'
-#' Puts each model into a sentence. [model.table()] has the same facts as numbers.
+#' States the supported terms, then those with **no evidence**, which the gene may still have, and
+#' then those that are **not testable** in this design. For the weather, "no evidence" comes with
+#' the standard deviation of a response that would probably have been found.
 #'
-#' The sentence has the supported terms. Those with **no evidence** follow: the gene may still have
-#' them, and for the weather the text gives the standard deviation of a response that would probably
-#' have been found. Last are those that are **not testable** in this design, with the reason.
-#' [test.terms()] has an interval for each term.
+#' A threshold is stated only if the sampled weather lay on both sides of it. "Mostly in the
+#' evening" is the gate: it says when the weather counts. It is stated only at p <= 1e-8, since a
+#' weaker response does not determine it.
 #'
-#' A threshold is stated only if the weather before the samples lay on both sides of it. Otherwise
-#' the gene just "rises with" or "falls with" the factor. "Mostly in the evening" is the gate: it
-#' says when the weather counts, not when the gene is sampled. It is stated only for a response with
-#' p <= 1e-8, since a weaker one does not determine it. An [ensemble][FIT_ensemble] gets each
-#' factor's proportion of the weather-driven variance, and then its leading model.
-#'
-#' @param object One model or a list: see [FIT_models].
+#' @param object One model or a [list][FIT_models].
 #' @param x A summary.
 #' @param n The maximum number of sentences to print.
 #' @param ... Not used.
 #' @returns A character vector of class `FIT_summary`, named by gene.
-#' @family results
 #' @examples
 #' training <- example.data()
 #' summary(train(training$expression, training$attribute, training$weather))

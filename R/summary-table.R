@@ -3,15 +3,13 @@
 #' A row for each model in physical units, to sort, filter and join with annotations.
 #'
 #' @inheritParams predict
-#' @param expression The training expression. Only models that lack `expression.sd`, such as those
-#'   of FIT 0.0.6, need it, for their normalised coefficients.
+#' @param expression The training expression, for the normalised coefficients of FIT 0.0.6's models.
 #' @returns A data frame. A column is `NA` where the model has no such term.
 #'
 #' | Column | Meaning |
 #' |---|---|
-#' | `gene` | The gene. |
-#' | `env` | The factor that it responds to, or `"none"`, `"unexpressed"` or `"failed"`. |
-#' | `terms` | Which of the terms and shapes of [FIT_model] it has. |
+#' | `gene`, `env` | The gene and its factor, or `"none"`, `"unexpressed"` or `"failed"`. |
+#' | `terms` | Its terms and [shapes][FIT_model]. |
 #' | `direction` | Expression `"rises"` or `"falls"` in response, or `"both"`, by age or genotype. |
 #' | `side` | Whether it responds to values `"above"` or `"below"` the threshold. |
 #' | `threshold` | In the factor's own units. |
@@ -20,40 +18,24 @@
 #' | `gate.hours` | The hours a day for which it is at least half open. |
 #' | `clock.phase` | The hour at which the whole daily rhythm peaks (the acrophase). |
 #' | `clock.amplitude` | Half of that rhythm's range, in units of expression. |
-#' | `norm.<term>` | The term's coefficient over the gene's standard deviation, or 0. |
-#' | `p.value` | For the null hypothesis that the gene does not respond to any factor. |
-#' | `fdr` | The false discovery rate: `p.value` by Benjamini-Hochberg over all trained genes. |
-#' | `dev` | The weighted sum of squared residuals in training. |
-#' | `failure` | Why the gene could not be fitted. |
+#' | `norm.<term>` | The coefficient over the gene's standard deviation, or 0. |
+#' | `p.value` | For the null hypothesis of no response to any factor. |
+#' | `fdr` | By Benjamini-Hochberg over all trained genes, and so the same in a subset. |
+#' | `dev`, `failure` | As in [FIT_model]. |
 #' | `env.probability` | The probability that `env` is the right factor, if any is. |
 #' | `env.alternatives` | The other factors that are at least a tenth as probable, or `""`. |
 #' | `no.evidence`, `not.testable` | Which of weather, clock, age and genotype are so, or `""`. |
 #' | `second.<column>` | With [two factors][FIT_two_factor_model]: the second, given the first. |
 #' | `share.<env>` | With ensembles: the factor's proportion of the weather-driven variance. |
 #'
-#' A term that is in neither `no.evidence` nor `not.testable` is supported. A model may have a
-#' coefficient for a term that is not testable, as for a genotype that is confounded with a batch,
-#' but it is no finding. The clock has no phase or amplitude if the samples are from two times of
-#' day or fewer. [summary()][summary.FIT_models] gives the reasons.
+#' The rhythm is that of the first genotype at the mean age, and needs samples from three times of
+#' day. A normalised clock term is the length of its pair, and `norm.genotype` is the largest
+#' genotype's. A coefficient of a term that is not testable is no finding:
+#' [summary()][summary.FIT_models] gives the reason.
 #'
-#' A gene has a response if `p.value` is at most the recipe's `level`, or `fdr` at most its `fdr`.
-#' Training decides that once, so a gene's row is the same in any subset of the models.
-#'
-#' Models of FIT 2.1.0 and earlier store no `fdr`, so theirs is over the rows. One that passes 0.05
-#' without a weather term shows its best response, with a `direction` of `NA`.
-#'
-#' The rhythm is that of the first genotype at the mean age, averaged over the season. A response
-#' without a gate has a `gate.phase` of `NA`.
-#'
-#' For an [ensemble][FIT_ensemble], all but `dev` and `share.<env>` describe its leading model.
-#'
-#' The normalised coefficient of `clock` and of `ageClock` is the length of their pair. With more
-#' than two genotypes, that of `genotype` is the one furthest from 0.
-#' @family results
-#' @concept false discovery rate (FDR)
-#' @concept circadian phase
+#' For models of FIT 2.1.0 and earlier, `fdr` is over the rows. One that passes 0.05 without a
+#' weather term shows its best response, with a `direction` of `NA`.
 #' @concept diurnal rhythm
-#' @concept effect size
 #' @concept differential expression
 #' @examples
 #' training <- example.data()

@@ -1,54 +1,36 @@
 #' Fit each gene's expression to weather, circadian clock, age and genotype
 #'
-#' `train()` runs the three stages of a recipe: it searches a grid for each gene's response to the
-#' weather, refines it, and selects the model's terms. `vignette("model")` has the details.
+#' Learns what all genes share, tests each for a response to the weather, decides which respond, and
+#' fits their models: see `vignette("model")`. Every table, plot and prediction follows that one
+#' decision, so train all genes in one call.
 #'
-#' Training learns what all genes share, tests each for a response to the weather, and then decides
-#' once which genes respond: see `opts` in [make.recipe()]. Every table, sentence, plot and
-#' prediction follows that decision. So train all genes in one call, and look some up afterwards.
+#' Samples with too little weather before them are left out, with a warning. A gene that cannot be
+#' fitted gets a model with its `failure`.
 #'
-#' The models do not depend on the number of threads, and R's random numbers are not used. Samples
-#' with too little weather before them are left out, with a warning.
-#' A gene that cannot be fitted gets a model with its `failure`, and the rest go on.
+#' The models do not depend on threads, workers or R's random numbers. Processors with other vector
+#' instructions round differently, and can choose another of two almost equally good responses.
 #'
-#' Processors with other vector instructions (AVX2, AVX-512, NEON or none) round differently. Where
-#' two responses fit a gene almost equally well, they can choose different ones.
-#'
-#' @param expression A [study][make.study], which stands for `attribute` and `weather` too. Or log
-#'   expression, samples x genes: see [convert.expression()]. Models that keep a study stand for
-#'   it, with their genes and their recipe.
-#' @param attribute The samples' times, ages and genotypes: see [convert.attribute()].
-#' @param weather The weather before the samples: see [convert.weather()].
-#' @param recipe From [make.recipe()]. By default, its defaults with each of the weather's factors
-#'   that has no gap before more than a tenth of the samples.
-#' @param weight Precision weights for the expression: see [convert.weight()]. `NULL` for none.
-#' @param min.expressed.rate A gene is unexpressed, and modelled by its median, when a smaller
-#'   proportion of its samples differs from that median.
-#' @param threads The number of threads. By default `getOption("FIT.threads")`, or all cores,
-#'   up to any limit in the environment variables `SLURM_CPUS_PER_TASK`, `NSLOTS`, `NCPUS`,
-#'   `LSB_DJOB_NUMPROC` and `OMP_THREAD_LIMIT`.
-#'   With `BPPARAM` it is the number for each worker, and 1 by default.
-#' @param verbose Whether a long run shows a progress bar.
-#' @param BPPARAM Workers to spread the genes over, such as `BiocParallel::SnowParam(8)` or a
-#'   `BiocParallel::BatchtoolsParam()` for a cluster. On processors of one kind, the results are
-#'   those of one process.
-#' @param checkpoint A directory in which each finished chunk of genes is saved, and which any
-#'   workers can write to. The same call resumes from it. `vignette("long-runs")` has the details.
-#' @param genes The genes to fit, by name or index, as for one job of an array. All genes are still
-#'   pooled and tested, so each model is that of the whole run. To train on some genes alone, use
-#'   the `genes` of [make.study()].
-#' @returns A list by gene, each a list of one [FIT_model] that is named by its factor. See
-#'   [FIT_models].
-#' @family training
+#' @param expression A [study][make.study], or models that keep one, with their recipe. Or [log
+#'   expression][convert.expression], samples x genes.
+#' @param attribute The [sample table][convert.attribute].
+#' @param weather The [weather][convert.weather].
+#' @param recipe From [make.recipe()]. By default, its defaults with every factor that has no gap
+#'   before more than a tenth of the samples.
+#' @param weight Precision weights. By default those that come with `expression`.
+#' @param min.expressed.rate A gene is unexpressed, and modelled by its median, if a smaller
+#'   proportion of its samples differs from that.
+#' @param threads The number of threads. By default [all cores][FIT-package].
+#' @param verbose Whether to show progress.
+#' @param BPPARAM,checkpoint BiocParallel workers, each with one thread by default, and a directory
+#'   from which the same call resumes: see `vignette("long-runs")`.
+#' @param genes The genes to fit, as for one job of an array. All are still tested. To train on some
+#'   genes alone, use the `genes` of [make.study()].
+#' @returns A [list][FIT_models] by gene, each a list of one [FIT_model] that is named by its
+#'   factor.
 #' @concept RNA-Seq
 #' @concept microarray
 #' @concept field transcriptome
 #' @concept time series
-#' @concept circadian rhythm
-#' @concept diurnal rhythm
-#' @concept environmental response
-#' @concept nonlinear regression
-#' @concept parallel computing
 #' @examples
 #' field <- example.data()
 #' study <- make.study(field$expression, field$attribute, field$weather)
@@ -88,16 +70,14 @@ keep_study <- function(models, source, data) {
 #' Straight after an `"lm"` or `"lasso"` stage, `fit.lasso` refines the response for the terms that
 #' it selects. Otherwise it leaves the response as it is.
 #'
+#' @param expression,weight,attribute,weather,recipe,min.expressed.rate As for [train()].
 #' @inheritParams train
-#' @param models The result of the stage before: see [FIT_models].
-#' @param ... The arguments of `fit.models()`, in the same order, with two more after `models`:
-#'   * `maxit`, the maximum number of evaluations for each factor, in place of the recipe's;
-#'   * `nfolds`, which has no effect: the lasso's error is that of leaving out one sample.
-#'
-#'   A call with a function to minimise goes to [stats::optim()] unchanged.
+#' @param models The result of the stage before.
+#' @param ... The arguments of `fit.models()`, with two more after `models`: `maxit`, in place of
+#'   the recipe's, and `nfolds`, which has no effect. A call with a function to minimise goes to
+#'   [stats::optim()].
 #' @returns A list by gene of lists by factor. `init()` has a model for every factor, and the later
 #'   stages keep the best. Before `fit.models()`, the coefficients are those of least squares.
-#' @family training
 #' @examples
 #' field <- example.data()
 #' expression <- field$expression[, 1:2]

@@ -1,40 +1,24 @@
 #' Cluster co-expressed genes by affinity propagation
 #'
-#' Affinity propagation (Frey and Dueck 2007) finds clusters of correlated genes, and a gene that
-#' stands for each: its exemplar. It chooses the number of clusters itself.
+#' Finds clusters of correlated genes, their number, and an exemplar of each (Frey and Dueck 2007).
+#' The settings are apcluster's: a damping of 0.9, and up to 1,000 iterations, of which the last 100
+#' must agree. Nothing is random. A missing value counts as the gene's mean.
 #'
-#' The settings are those of the apcluster package: a damping of 0.9, and at most 1,000 iterations,
-#' of which the last 100 must agree. The result depends on neither random numbers nor the threads.
-#' A missing value counts as the gene's mean.
-#'
-#' @section Time and memory:
-#' Both grow with the square of the number of genes, up to `max.genes`, and then only in
-#' proportion. The correlations take 6 bytes for each entry of the genes x genes matrix: 1.9 GB for
-#' 17,616 genes, 2.4 GB for 20,000, and 15 GB for 50,000, which is the highest `max.genes`. Messages
-#' add little to that, unless there are only a few clusters. If the correlations do not fit in the
-#' memory that R can get, that is an error before the work starts.
-#'
-#' @section Training from exemplars:
-#' With `make.recipe(envs, init = "cluster")`, only the exemplars search the grid, as in section 2.3
-#' of Iwayama et al. (2017). Every gene starts from its exemplar's best point for each factor, and
-#' Nelder-Mead also tries the opposite gate and side of the threshold. The clusters are those of
-#' `absolute = TRUE`, on each gene's residuals after age, genotype and clock. So a gene's model
-#' depends on the other genes.
-#'
-#' FIT's grid search is cheap, so this saves little time except on grids far finer than the default.
-#' `vignette("paper")` compares its time and its errors with those of the full search.
+#' With `make.recipe(init = "cluster")`, only exemplars search the grid, as in Iwayama et al.
+#' (2017). They are those of `absolute = TRUE`, on the residuals after age, genotype and clock. Each
+#' gene starts from its exemplar's best point, and from the opposite gate and side. That saves
+#' little time, except on very fine grids.
 #'
 #' @param expression Log expression, samples x genes (see [convert.expression()]), or a study.
 #' @param quantile The quantile of the correlations that is each gene's preference for being an
 #'   exemplar. A higher one gives more clusters.
 #' @param absolute Whether genes with opposite profiles are alike.
-#' @param max.genes The maximum number of genes, those that vary most, that can be exemplars.
-#'   The rest join their nearest exemplar.
+#' @param max.genes The number of most variable genes that can be exemplars, up to 50,000. The rest
+#'   join the nearest. Time and memory grow with its square: 6 bytes for each pair, or 2.4 GB by
+#'   default.
 #' @inheritParams train
 #' @returns A data frame with a row for each `gene`: its `cluster`, numbered from the largest, its
 #'   `exemplar`, and its `correlation` with that. They are `NA` for a constant gene.
-#' @family training
-#' @concept clustering
 #' @concept co-expression modules
 #' @examples
 #' cluster.genes(example.data()$expression)

@@ -1,11 +1,7 @@
 #' The default grid of the parameter search
 #'
-#' The grid that training searches unless the recipe has its own. Edit it, and pass it to
-#' [make.recipe()] as `init.data`.
-#'
-#' Each factor has six axes. Every combination is tried, as a response to values above the threshold
-#' and to values below it. A grid may have up to 100 million such points. Values outside the bounds
-#' of training are clamped to them.
+#' Edit it, and pass it to [make.recipe()] as `init.data`. Every combination is tried on both sides
+#' of the threshold, up to 100 million points. Values beyond the bounds of training are clamped.
 #'
 #' | Axis | Meaning | Default |
 #' |---|---|---|
@@ -16,28 +12,22 @@
 #' | `gate.<e>.amplitude` | Log steepness: low is a cosine, high is a rectangle | -5 and 5 |
 #' | `gate.<e>.threshold` | `cos(pi * hours / 24)` keeps the gate open for `hours` | 4 to 24 hours |
 #'
-#' In a seasonal study, the periods of training's default grid go on doubling, up to a quarter of
-#' the span of the samples or 192 days. That is a study with daily weather, with samples within four
-#' hours of the day, or with samples in nine months of the year. A long memory is significant only
-#' if it explains more than a yearly cycle does, which takes years with different weather.
+#' In a seasonal study, training's default periods go on doubling, up to a quarter of the samples'
+#' span or 192 days. That is a study with daily weather, or with samples within four hours of the
+#' day or in nine months of the year. A long memory is significant only if years differ in their
+#' weather.
 #'
-#' Samples with less weather before them than the longest period are left out of training. When the
-#' recipe has no grid, the periods are shortened as far as is needed to keep nine tenths of the
-#' samples, and a message gives the longest. A study that samples through the day, as in growth
-#' chambers, loses no sample to a period beyond three days: those go only as far as the weather
-#' before every sample does.
+#' Samples with less weather before them than the longest period are left out. So the default
+#' periods are shortened to keep nine tenths of the samples, with a message. A study that samples
+#' through the day loses no sample to periods beyond three days.
 #'
-#' @param weather The weather: see [convert.weather()].
-#' @param envs The factors. All of the weather's by default.
-#' @inheritParams make.recipe
+#' @param weather The [weather][convert.weather].
+#' @param envs The factors. All by default.
+#' @param time.step As in [make.recipe()].
 #' @returns A list of numeric vectors, six for each factor.
-#' @family training
-#' @concept grid search
-#' @concept memory window
 #' @concept time lag
 #' @concept seasonal expression
 #' @concept vernalization
-#' @concept diurnal gating
 #' @examples
 #' grid <- make.grid(example.data()$weather, "temperature")
 #' grid$env.temperature.period <- c(60, 360, 1440)

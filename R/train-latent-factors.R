@@ -1,14 +1,12 @@
 #' The latent factors of the noise that genes share
 #'
-#' Much of a library's noise is common to many genes, as from its quality or its batch. Training
-#' estimates that noise as latent factors, and the test of weather adjusts for them. Predictions do
-#' not use them. Plot them against the sample table to see what they stand for, or switch them off
-#' with `make.recipe(latent.factors = FALSE)`.
+#' Noise that many genes share, as from a library's quality or batch, enters the test of weather as
+#' latent factors. Predictions do not use them. `make.recipe(latent.factors = FALSE)` switches them
+#' off.
 #'
 #' @param models Models that were trained from a [study][make.study].
-#' @returns A matrix with a row for each sample of the study and a column for each factor. It has no
-#'   column if training found none, as with few genes. A sample that was left out has `NA`.
-#' @family results
+#' @returns A matrix of samples x factors, with no column if there are few genes, and `NA` for a
+#'   sample that was left out.
 #' @concept surrogate variables
 #' @concept unwanted variation
 #' @concept batch effect

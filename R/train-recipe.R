@@ -1,64 +1,47 @@
-#' Choose the search, optimisation and variable selection of training
+#' Choose the weather factors, covariates and methods of training
 #'
-#' A recipe names the weather factors and the method of each of the three stages. Only `envs` is
-#' needed. `vignette("model")` describes the methods.
+#' Only `envs` is needed. `vignette("model")` describes the methods.
 #'
-#' @param envs The weather factors to try. Each gene keeps the best one. `character()` gives the
-#'   model without weather, which [cross.validate()] can compare with.
+#' @param envs The weather factors to try. `character()` gives models without weather.
 #' @param init Where the search starts: `"gridsearch"`, `"cluster"` (see [cluster.genes()]) or
 #'   `"manual"`.
-#' @param optim The stages of the Nelder-Mead search, in order: `"lm"` lowers the deviance,
-#'   `"lasso"` goes on from there to lower the lasso's leave-one-out error, and `"none"` moves
-#'   nothing.
+#' @param optim The stages of the Nelder-Mead search: `"lm"` lowers the deviance, `"lasso"` then the
+#'   lasso's leave-one-out error, and `"none"` moves nothing.
 #' @param fit How the terms and coefficients are found:
-#' * `"fit.lasso"` selects terms by the adaptive group lasso, and is the one to interpret;
+#' * `"fit.lasso"` selects few terms, and is the one to interpret;
 #' * `"fit.ensemble"` predicts best: see [FIT_ensemble];
-#' * `"fit.lrt"` is the earlier model of Nagano et al. (2012), chosen by likelihood-ratio tests;
-#' * `"fit.lm"` keeps all terms.
-#' @param init.data A grid like that of [make.grid()], which is the default. For
-#'   `"manual"`, a list of:
+#' * `"fit.lrt"` is the model of Nagano et al. (2012), chosen by likelihood-ratio tests;
+#' * `"fit.lm"` keeps the paper's nine terms, with no shapes and no test.
+#' @param init.data A [grid][make.grid]. For `"manual"`, a list of:
 #' * `params`: a model's `params` for each gene, by name, or one for all;
 #' * `response.type`: 1 (the default) or -1, or one for each factor or each gene, by name;
 #' * `input.mean` and `input.sd`: the scales of those `params`, by default the training data's.
-#' @param time.step The minutes between the readings that models take from the weather, a multiple
-#'   of the weather's own step. By default the smallest such multiple from 10 up.
+#' @param time.step The minutes between the readings that models take, a multiple of the weather's
+#'   step. By default the smallest from 10 up.
 #' @param gate.open.min The minimum number of minutes a day for which a diurnal gate is open.
 #' @param opts Settings by method. The defaults are `list(lm = list(maxit = 1500), lasso =
-#'   list(maxit = 1000), fit.lasso = list(level = 0.003, fdr = 0.05))`. `maxit` limits the
-#'   evaluations for each factor. A gene responds to the weather if its p-value is at most `level`,
-#'   or its false discovery rate over all genes of the call at most `fdr`. `fit.ensemble` and
-#'   `fit.lrt` have the same two settings, and the latter tests every term at `level`. `nfolds` is
-#'   accepted and has no effect. `fit.lasso = list(selection = "paper")` selects as Iwayama et al.
-#'   (2017) do, by leave-one-out error and with no test: many genes then get a false response.
-#' @param covariates Columns of the sample table to adjust for, such as a batch, a block or RNA
-#'   quality. See the section below.
-#' @param max.factors 2 lets a model have a second response, to another factor or to the same: see
-#'   [FIT_two_factor_model].
-#' @param latent.factors Whether the test of weather adjusts for the noise that genes share, or the
-#'   maximum number of such factors: see [latent.factors()].
+#'   list(maxit = 1000), fit.lasso = list(level = 0.003, fdr = 0.05))`.
+#' * A gene responds if its p-value is at most `level`, or its false discovery rate at most `fdr`.
+#'   `fit.ensemble` and `fit.lrt` have both too, and the latter tests every term at `level`.
+#' * `maxit` limits the evaluations for each factor. `nfolds` has no effect.
+#' * `fit.lasso = list(selection = "paper")` selects as Iwayama et al. (2017) do, with no test: many
+#'   genes then get a false response.
+#' @param covariates Columns of the sample table to adjust for, such as a batch or RNA quality.
+#' @param max.factors 2 allows a [second response][FIT_two_factor_model], with `"fit.lrt"` or the
+#'   default `"fit.lasso"`.
+#' @param latent.factors Whether the test adjusts for [latent.factors()], or their maximum number.
 #' @section Covariates:
-#' Each level of a categorical covariate gets an offset, and a numeric one a slope, in the test of
-#' weather and in the fit. No selection drops them. Whole numbers that each occur three times or
-#' more on average are levels; for a slope, `scale()` them. `"day"` is the sampling date. A message
-#' says how each column was read. There may be up to 500 levels in all, and three for every four
-#' samples.
+#' Each level of a categorical covariate gets an offset, and a numeric one a slope, in the test and
+#' in the fit. They need a fit with a test. Whole numbers that occur three times or more on average
+#' are levels: for a slope, `scale()` them. `"day"` is the sampling date. There may be up to 500
+#' levels, and three for every four samples.
 #'
-#' A covariate that goes with the sampling day leaves only the weather within days as evidence. That
-#' costs power, and the p-values stay valid. Prediction for samples without a covariate, or at a new
-#' level, uses the average of the levels or the mean, with a message.
-#'
-#' Covariates and `max.factors = 2` need `"fit.lasso"` with its default selection, or `"fit.lrt"`.
-#' The `init` and `optim` stages, which supply starting values, do not use them.
+#' A covariate that follows the weather or the sampling day costs power, but not validity. A
+#' prediction without a covariate, or at a new level, uses its average.
 #' @returns A list of these arguments, of class `FIT_recipe`.
-#' @family training
-#' @concept model selection
 #' @concept batch effect
-#' @concept covariate
 #' @concept confounding
-#' @concept group lasso
-#' @concept likelihood-ratio test
 #' @concept significance level
-#' @concept false-positive rate
 #' @examples
 #' make.recipe(c("temperature", "radiation"))
 #' make.recipe("temperature", gate.open.min = 360, opts = list(fit.lasso = list(level = 0.001)))

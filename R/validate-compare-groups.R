@@ -1,7 +1,6 @@
 #' Test whether cultivars, treatments or sites differ in mean, age trend, clock or weather response
 #'
-#' For each gene, `compare.groups()` tests four differences between the levels of a column of the
-#' sample table, each given the other three.
+#' For each gene, tests four differences between groups, each given the other three.
 #'
 #' | `term` | What is tested | Each group's `estimate` |
 #' |---|---|---|
@@ -10,45 +9,35 @@
 #' | `"clock"` | The first two harmonics of the day | The first one's amplitude, and its `phase` |
 #' | `"weather"` | The size of the response | The change per standard deviation of the response |
 #'
-#' If the groups together respond to the weather, the sizes of that response are compared. Otherwise
-#' every candidate response is tried, which finds responses of opposite sign, and the p-value allows
-#' for that search. The tests of the other terms allow for the uncertainty of the response's shape.
+#' The F tests allow for each group's own variances, and adjust for `type` and the recipe's
+#' `covariates`: see `vignette("model")`. Groups may be unequal, and sampled together or, with less
+#' power, on different days. Responses of opposite sign are found too.
 #'
-#' The tests are F tests in the mixed model of `vignette("model")`, extended by each group's own
-#' error variance, and its own noise from day to day and from one time point to the next. So groups
-#' may be unequal, and sampled together or, with less power, on different days. Another `type`, and
-#' the recipe's `covariates`, are adjusted for, even if they correlate with the groups.
+#' If plants or plots are measured repeatedly, name their column among the `covariates`, which makes
+#' them the unit of replication. Otherwise a lasting difference between two plots counts as one
+#' between their groups.
 #'
-#' If plants or plots are measured repeatedly, name their column among the `covariates`. A covariate
-#' whose every level has one group is the unit of replication for the means. Without it, a lasting
-#' difference between two plots counts as a difference between their groups.
-#'
-#' @inheritParams train
-#' @param by The name of a column of the sample table, with 2 to 12 levels.
-#' @param recipe From [make.recipe()], for its factors, `covariates`, grid and `level`. It must have
-#'   the default `init` and `max.factors`, and a `fit` that takes covariates.
-#' @returns A data frame of class `FIT_group_comparison`, with a row for each gene and term. A value
-#'   is `NA` if the design cannot estimate it, or if the gene is unexpressed.
-#'
-#' | Column | Meaning |
-#' |---|---|
-#' | `gene`, `term` | The test. |
-#' | `p.value` | For the null hypothesis that the term is the same in all groups. |
-#' | `fdr` | `p.value` adjusted by Benjamini-Hochberg over the genes, for each term. |
-#' | `estimate.<group>` | See above. For `"weather"`, only if a response is significant. |
-#' | `phase.<group>` | For `"clock"`, the hour at which the first harmonic peaks. |
-#' | `env`, `side`, `threshold`, `period` | For `"weather"`, the response, as in [model.table()]. |
-#' @seealso [plot.FIT_group_comparison()]
-#' @family validation
+#' @param expression,attribute,weather,weight As for [train()]. In `plot()`, the data adds each
+#'   group's observed means.
+#' @param min.expressed.rate,threads,verbose,BPPARAM,checkpoint As for [train()].
+#' @param by A column of the sample table, with 2 to 12 levels.
+#' @param recipe A [recipe][make.recipe] with the default `init` and `max.factors`, and a `fit` with
+#'   a test.
+#' @returns A data frame of class `FIT_group_comparison`, with a row for each `gene` and `term`.
+#'   What cannot be estimated is `NA`.
+#' * `p.value`, and `fdr` by Benjamini-Hochberg within each term.
+#' * `estimate.<group>`: for `"weather"`, only if a response is significant.
+#' * `phase.<group>`: the hour at which the first harmonic peaks.
+#' * `env`, `side`, `threshold` and `period`: the response, as in [model.table()].
 #' @concept differential expression
 #' @concept differential rhythmicity
 #' @concept genotype-by-environment interaction
-#' @concept drought treatment
-#' @concept cultivar
+#' @order 1
 #' @examples
 #' field <- example.data()
 #' comparison <- compare.groups(field$expression[, 1:2], field$attribute, field$weather, "type")
 #' comparison[c("gene", "term", "p.value", "fdr")]
+#' plot(comparison, expression = field$expression, attribute = field$attribute)
 #' @export
 compare.groups <- function(expression, attribute, weather, by, recipe = NULL, weight = NULL,
                            min.expressed.rate = 0.01, threads = NULL, verbose = TRUE,

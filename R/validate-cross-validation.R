@@ -1,47 +1,35 @@
 #' Cross-validation of recipes
 #'
-#' Holds out groups of samples in turn, repeats the whole of [train()] on the rest, and predicts the
-#' held-out samples. Given several recipes, it compares them on the same folds.
+#' Holds out groups of samples in turn, repeats all of [train()] on the rest, and predicts them.
+#' Several recipes are compared on the same folds.
 #'
-#' Hold out what the predictions will have to bridge: `"day"` for other days of the same season,
-#' `"site"` or `"year"` for a new location. The samples of one day share noise, so `"sample"` makes
-#' any model look better than it is, and favours those that overfit.
+#' Hold out what predictions will have to bridge: days, sites or years. The samples of one day share
+#' noise, so `by = "sample"` favours models that overfit.
 #'
-#' With more groups than `folds`, the sorted groups are assigned round-robin: fold 1 holds the
-#' first day, the eleventh and so on. Nothing is random.
-#'
-#' @inheritParams train
-#' @param recipe From [make.recipe()], or a named list of recipes to compare.
-#' @param by What is held out together: `"day"` (a date at a site, or a sampling round of up to 24
-#'   hours that crosses midnight), `"sample"`, any columns of `attribute` such as `"site"` or
-#'   `"year"`, or a vector with a label for each sample.
-#' @param folds The maximum number of folds. `Inf` holds out each group alone.
+#' @param expression,attribute,weather,weight,min.expressed.rate As for [train()].
+#' @param threads,verbose,BPPARAM,checkpoint As for [train()].
+#' @param recipe A [recipe][make.recipe], or a named list of them.
+#' @param by What is held out together: `"day"` (a date at a site, or a round of up to 24 hours),
+#'   `"sample"`, columns such as `"site"` or `"year"`, or a label for each sample.
+#' @param folds The maximum number of folds, to which the sorted groups are assigned round-robin.
+#'   `Inf` holds out each group alone.
 #' @returns A list of class `FIT_validation`:
-#' * `scores`: a data frame with a row for each `recipe` and `gene`, and the columns of
-#'   [prediction.scores()].
-#' * `group.scores`: a data frame of the `mse` and `mae` over all genes, by `recipe` and `group`.
-#' * `predictions`: the held-out predictions, as a list by recipe of matrices of samples x genes.
-#' * `observed`: the expression, in the same shape.
-#' * `samples`: a data frame of each sample's `group` and `fold`.
-#' * `by`: what the groups are.
+#' * `scores`: the [prediction.scores()] of each `recipe` and `gene`.
+#' * `group.scores`: the `mse` and `mae` over all genes, by `recipe` and `group`.
+#' * `predictions`, by recipe, and `observed`: samples x genes.
+#' * `samples`: each one's `group` and `fold`. `by`: what the groups are.
 #'
-#' Scores are unweighted. They count the values that every recipe predicts, and whose weight is not
-#' 0. `c()` combines results for different genes, though each call learns only from its own.
-#' @family validation
-#' @concept cross-validation
+#' Scores are unweighted, over the values that every recipe predicts and whose weight is not 0.
+#' `c()` combines results for different genes.
 #' @concept model comparison
-#' @concept prediction error
+#' @order 1
 #' @examples
-#' training <- example.data()
-#' recipes <- list(
-#'   selected = make.recipe("temperature"),
-#'   full = make.recipe("temperature", fit = "fit.lm")
-#' )
-#' result <- cross.validate(
-#'   training$expression, training$attribute, training$weather, recipes, folds = 3
-#' )
+#' field <- example.data()
+#' study <- make.study(field$expression, field$attribute, field$weather)
+#' recipes <- list(weather = make.recipe("temperature"), none = make.recipe(character()))
+#' result <- cross.validate(study, recipes, folds = 3)
 #' result
-#' head(result$scores)
+#' plot(result)
 #' @export
 cross.validate <- function(expression, attribute, weather, recipe = NULL, weight = NULL,
                            by = "day", folds = 10, min.expressed.rate = 0.01, threads = NULL,

@@ -1,21 +1,15 @@
 #' What a study's design can test, and the size of effect that it can detect
 #'
-#' Says before training which questions the samples can answer: which terms are testable or
-#' confounded, how many independent days of weather they saw, and what size of effect
-#' [test.terms()] finds four times in five in a typical gene.
+#' Says before training which terms are testable or confounded, how many independent days of weather
+#' the samples saw, and what effect [test.terms()] finds four times in five.
 #'
-#' The sizes come from the median standard error of up to 200 of the study's own genes. A
-#' transcriptome needs about the `strict` size to pass its false discovery rate, and [train()] needs
-#' more, since it searches for the response. [estimate.power()] simulates both for other designs.
+#' The sizes come from the median standard error of up to 200 of the study's genes. A transcriptome
+#' needs about the `strict` size, and [train()] more. Days are independent if they are three days
+#' apart, the longest default period.
 #'
-#' A sampling day is 24 hours from its first sample, at one site. Days are independent if they are
-#' three days apart, so that no response of the default grid spans both.
-#'
-#' @param object From [make.study()].
-#' @param responses As in [test.terms()]. By default the last two hours of temperature and of
-#'   radiation, or else of the first factor.
-#' @param covariates As in [make.recipe()].
-#' @param x A summary.
+#' @param object,x A [study][make.study], and its summary.
+#' @param responses,covariates As in [test.terms()]. The default responses are the last two hours of
+#'   temperature and radiation, or else of the first factor.
 #' @inheritParams test.terms
 #' @returns A list of class `FIT_study_summary`. `format()` gives the lines that `print()` shows.
 #' * `samples`, `genes`, `days`, `independent.days` and `times.of.day`: their numbers.
@@ -23,10 +17,8 @@
 #'   p = 0.05 and the `strict` one at p = 0.001, and a `note` with their unit or with the reason.
 #' * `confounded`: a data frame of each other `column` of the sample table that cannot be told from
 #'   a `term`.
-#' @family inputs
 #' @concept experimental design
 #' @concept confounding
-#' @concept power analysis
 #' @examples
 #' field <- example.data()
 #' summary(make.study(field$expression, field$attribute, field$weather))

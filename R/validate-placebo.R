@@ -1,52 +1,36 @@
 #' Placebo test: the false-positive rate on your own data
 #'
-#' Tests each gene under the real weather, and again under placebo weather that the plants never
-#' experienced. The placebo p-values of the genes that do not respond are an empirical null
-#' distribution: about 5% should be at most 0.05. A gene that truly responds can pass a placebo too,
-#' as far as that resembles the real weather, so the estimates leave out the real discoveries.
-#'
-#' Genes are correlated, so the rates of one placebo vary more than those of independent genes
-#' would. Read the mean of several. If it is well above the nominal rate, the p-values under the
-#' real weather are too low as well.
+#' Tests each gene under the real weather, and under weather that the plants never had. About 5% of
+#' the placebo p-values should be at most 0.05. If their mean over several placebos is well above
+#' that, the real p-values are too low as well. A true responder can pass a placebo that resembles
+#' the real weather, so the estimates leave out the real discoveries.
 #'
 #' @section Surrogate weather:
-#' By default each placebo is a circular-shift surrogate of the real weather. Each site's record is
-#' cut into blocks of about 50 days, and at gaps of over 14 days. Within a block, every time of day
-#' keeps its linear trend and its range. The anomalies from that trend rotate by a whole number of
-#' days, from a quarter to three quarters of the block. All factors rotate together.
+#' By default, each site's record is cut into blocks of about 50 days, and at gaps of over 14 days.
+#' Within a block, every time of day keeps its linear trend and range, and the anomalies of all
+#' factors rotate by whole days, from a quarter to three quarters of the block. That keeps the
+#' cycles, correlations and gaps. Blocks under 20 days give a warning. Weather that repeats every
+#' day, as in a growth chamber, needs a `placebo`.
 #'
-#' That keeps the daily and seasonal cycles, the autocorrelation, the correlations between factors
-#' and the gaps. Radiation stays 0 at night, and rain keeps its dry spells. A block under 20 days
-#' gives a warning, since its surrogates still resemble it. Weather that repeats every day, as in a
-#' growth chamber, has no anomalies to move and needs a `placebo`.
-#'
-#' @inheritParams train
-#' @param placebo Weather of another year with the same factors and units, or a list of such, in
-#'   place of surrogates: see [convert.weather()]. It is aligned by calendar day and time of day,
-#'   from the other year that covers most days. Without dates, it must be on the time axis of
-#'   `weather`. It has one site, or those of `weather`.
-#' @param runs The number of surrogates, up to 100. Each is tested, but not fitted.
+#' @param expression,attribute,weather,recipe,weight,min.expressed.rate As for [train()].
+#' @param threads,verbose,BPPARAM,checkpoint As for [train()].
+#' @param placebo [Weather][convert.weather] of another year, or a list of such, in place of
+#'   surrogates. It has the same factors and units, and one site or the same ones. It is aligned by
+#'   calendar day and time, or without dates by `time`.
+#' @param runs The number of surrogates, up to 100.
 #' @param fdr The false discovery rate at which genes count as discoveries.
-#' @param seed A whole number that sets the surrogates' shifts. R's random numbers are not used.
-#' @returns A list of class `FIT_placebo_test`, with methods for `print()` and
-#'   [plot()][plot.FIT_placebo_test]:
-#' * `genes`: a data frame with a row for each `weather` (`"real"`, `"placebo1"`, ...) and `gene`,
-#'   and the `env`, `p.value` and `fdr` of [model.table()].
-#' * `rates`: a data frame with a row for each `weather`. Of the `n` genes that have a p-value, it
-#'   has the proportions that respond (`responding`) and with a p-value of at most 0.05
-#'   (`p.05`) and 0.01 (`p.01`), and the number of `discoveries` by Benjamini-Hochberg.
-#' * `empirical.fdr`: the estimated proportion of false ones among the real discoveries, from how
-#'   often the other genes reach their p-values under the placebos. It is `NA` without discoveries.
-#' * `null.rate`: the proportion of those other genes' placebo p-values that are at most 0.05.
-#' * `placebos`: the placebo weathers, as a list.
-#' * `fdr`: the argument.
-#' @family validation
-#' @concept false-positive rate
-#' @concept false discovery rate (FDR)
-#' @concept null distribution
+#' @param seed A whole number that sets the surrogates, in place of R's random numbers.
+#' @returns A list of class `FIT_placebo_test`:
+#' * `genes`: the `env`, `p.value` and `fdr` of each `gene` under each `weather` (`"real"`,
+#'   `"placebo1"`, ...).
+#' * `rates`: for each `weather`, the `n` tested genes, the proportions `responding` and with
+#'   p-values within 0.05 (`p.05`) and 0.01 (`p.01`), and the number of `discoveries`.
+#' * `empirical.fdr`: the estimated proportion of false real discoveries, or `NA` if there are none.
+#' * `null.rate`: the proportion of the other genes' placebo p-values within 0.05.
+#' * `placebos`: the weathers. `fdr`: the argument.
 #' @concept negative control
-#' @concept surrogate data
 #' @concept permutation test
+#' @order 1
 #' @examples
 #' training <- example.data()
 #' result <- run.placebo.test(training$expression, training$attribute, training$weather, runs = 2)

@@ -1,54 +1,38 @@
 #' Stability selection and confidence intervals by subsampling or bootstrap
 #'
-#' Repeats the whole of [train()] on random subsets of the samples. For each gene it gives the
-#' selection frequency of each factor and term, and percentile intervals of the parameters.
+#' Repeats all of [train()] on random subsets of the samples. For each gene it gives the selection
+#' frequency of each factor and term, and percentile intervals of the parameters.
 #'
-#' By default each run takes half of the days, without replacement.
+#' By default a run takes half of the days, without replacement. Drawing single samples would make a
+#' chance fit to a few odd days look stable. An estimate from half of the data varies about as much
+#' as the full one does around the truth, though weak terms are chosen less often. The bootstrap's
+#' repeated days find more responses in noise.
 #'
-#' * **Days**, because the samples of a day share their weather and some of their noise. Drawing
-#'   single samples leaves nearly every day in every run, so a chance fit to a few odd days looks
-#'   stable. Draw `"site"` or `"year"` if there are enough of them.
-#' * **Half**, because an estimate from half of the data varies around that from all of it about as
-#'   much as the latter varies around the truth. A weak term is chosen less often than it would be
-#'   with all of the data, so the frequencies are conservative.
-#' * **Without replacement**, because a day that is drawn twice makes chance patterns look stronger.
-#'   The bootstrap gives such a day twice the weight, and finds more responses in noise.
-#'
-#' The draws depend on `seed` and the run's number alone. R's random numbers are not used.
-#'
-#' @inheritParams train
+#' @param expression,attribute,weather,recipe,weight,min.expressed.rate As for [train()].
+#' @param threads,verbose,BPPARAM,checkpoint As for [train()].
 #' @param runs The number of runs, up to 10,000.
 #' @param by What is drawn together: see [cross.validate()].
 #' @param method `"subsample"` draws without replacement, and `"bootstrap"` with it.
-#' @param fraction The number of groups drawn, as a proportion of all. By default 0.5 for
-#'   subsamples, and 1 for the bootstrap.
+#' @param fraction The proportion of the groups drawn: by default 0.5, or 1 for the bootstrap.
 #' @param level The proportion of the runs that an interval contains.
-#' @param seed A whole number. Runs with different seeds combine with `c()`, as do different genes.
+#' @param seed A whole number that sets the draws, in place of R's random numbers. `c()` combines
+#'   different seeds or genes.
 #' @returns A list of class `FIT_resamples`:
-#' * `factors`: genes x factors, the proportion of the runs in which the gene responds to each,
-#'   and to `none`.
-#' * `terms`: genes x terms, the proportion of the runs in which its model has each.
-#' * `intervals`: a data frame with a row for each `gene`. It has the most frequent `env` and its
-#'   `share`, and the most frequent `side` of that factor. `period`, `threshold`, `gate.phase` and
-#'   `clock.phase` are medians in the units of [model.table()], each with a `.lower` and an `.upper`
-#'   bound. The response's are of the runs that chose that factor, and the threshold's of those that
-#'   also chose that side. Phases are circular: from 23 to 1 is an interval of two hours.
-#' * `runs`: a data frame of every run's model of every gene, from which those are computed.
+#' * `factors` (with `none`) and `terms`: for each gene, the proportion of its fitted runs that have
+#'   each.
+#' * `intervals`: for each `gene`, the most frequent `env`, its `share` and its most frequent
+#'   `side`. `period`, `threshold`, `gate.phase` and `clock.phase` are medians, with `.lower` and
+#'   `.upper`. The response's are over the runs with that factor, and the threshold's also with that
+#'   side. Phases are circular: 23 to 1 is two hours.
+#' * `runs`: every run's model of every gene, as a data frame.
 #' * `draws`: samples x runs, how often each sample was drawn.
 #' * `settings`: the factors (`envs`), `by`, `method`, `fraction` and `level`.
-#'
-#' A run in which a gene could not be fitted is excluded from its proportions.
-#' @family validation
-#' @concept bootstrap
-#' @concept subsampling
-#' @concept stability selection
-#' @concept confidence interval
+#' @order 1
 #' @examples
 #' training <- example.data()
 #' result <- resample.models(training$expression, training$attribute, training$weather, runs = 4)
 #' result
-#' result$factors
-#' result$intervals[c("gene", "env", "share", "period.lower", "period.upper")]
+#' plot(result)
 #' @export
 resample.models <- function(expression, attribute, weather, recipe = NULL, weight = NULL,
                             runs = 100, by = "day", method = "subsample", fraction = NULL,

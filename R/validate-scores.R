@@ -1,29 +1,28 @@
 #' Prediction error, R-squared and correlation
 #'
-#' Compares predicted with observed expression, for each gene across the samples, or for each sample
-#' across the genes. Only pairs with both a value and a prediction count.
+#' Compares predicted with observed expression, wherever both are known. `score.plot()` compares the
+#' scores of several sets of models.
 #'
-#' @inheritParams prediction.errors
+#' @inheritParams predict
+#' @param expression The observed [log expression][convert.expression], or a [study][make.study].
 #' @param by `"gene"` or `"sample"`.
-#' @returns A data frame with a row for each model or sample:
+#' @returns `prediction.scores()`: for each `gene` or `sample`, the number of values `n`, the mean
+#'   squared and absolute errors `mse` and `mae`, `r.squared` about the observed mean (possibly
+#'   negative), and Pearson's `correlation`. The last two are `NA` for constant values.
 #'
-#' | Column | Meaning |
-#' |---|---|
-#' | `gene` or `sample` | Its name. |
-#' | `n` | The number of pairs. |
-#' | `mse`, `mae` | The mean squared and the mean absolute error. |
-#' | `r.squared` | 1 - squared errors / squares about the observed mean. Can be negative. |
-#' | `correlation` | Pearson's. |
+#'   `prediction.errors()`: a list of each model's sum of squared errors, named as `unlist(models)`.
 #'
-#' `r.squared` is `NA` where the observations are constant, and `correlation` where either side is.
-#' @family prediction
+#'   `score.plot()`: a ggplot.
 #' @concept accuracy
 #' @concept goodness of fit
+#' @order 1
 #' @examples
 #' training <- example.data()
 #' models <- train(training$expression, training$attribute, training$weather)
 #' testing <- example.data("prediction")
-#' prediction.scores(models, testing$expression, testing$attribute, testing$weather)
+#' scores <- prediction.scores(models, testing$expression, testing$attribute, testing$weather)
+#' scores
+#' score.plot(default = scores)
 #' @export
 prediction.scores <- function(models, expression, attribute, weather, by = "gene", threads = NULL) {
   bind_study_arguments(models = models)

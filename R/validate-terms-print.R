@@ -1,8 +1,8 @@
 # Prints the result of test.terms().
 
 #' @rdname test.terms
-#' @param x From `test.terms()`, or some of its rows.
-#' @param n The number of rows to print, from the lowest p-value.
+#' @param x The result, or some of its rows.
+#' @param n The number of rows to print, or of genes in each panel.
 #' @export
 print.FIT_terms <- function(x, n = 10, ...) {
   table <- as.data.frame(x)

@@ -1,24 +1,17 @@
 #' Test each gene for a rhythm, age, genotype and stated responses to the weather
 #'
-#' Answers a specific question, such as "is this gene rhythmic, and does it follow the last two
-#' hours' temperature?". It searches for nothing, so it needs far fewer samples than [train()]. It
-#' takes a transcriptome or a few qPCR genes. `vignette("small-studies")` has an example.
+#' Answers a specific question, such as "does this gene follow the last two hours' temperature?". It
+#' searches for nothing, so it needs far fewer samples than [train()]. See
+#' `vignette("small-studies")`.
 #'
-#' Each term has a Wald test in the mixed model of the test of weather, with Satterthwaite's degrees
-#' of freedom. That model allows for curved rhythms and trends, outliers, and noise that the samples
-#' of an hour, a day or a week share. An ordinary regression takes such noise for a response.
-#'
-#' * The **clock** is the 24-hour cosine (a cosinor test), averaged over ages and genotypes.
-#' * The clock, **age** and **genotype** are adjusted for each other, but not for the weather: a
-#'   daily rhythm counts whether the circadian clock or the daily temperature drives it.
-#' * A **response** is adjusted for those three, for the [latent factors][latent.factors] and for
-#'   the other responses. Similar responses, such as two periods of one factor, take each
-#'   other's evidence, so test those in separate calls.
+#' Each term has a Wald test with Satterthwaite's degrees of freedom, in the mixed model of
+#' `vignette("model")`. The clock (a cosinor, averaged over ages and genotypes), age and genotype
+#' are adjusted for each other, but not for the weather. A response is adjusted for those three, the
+#' [latent.factors()] and the other responses, so test similar responses in separate calls.
 #'
 #' @param study From [make.study()], or models that keep one.
 #' @param responses A data frame with a row for each response to test, or `NULL`:
-#' * `env` and `period`: the response is the mean of that factor over so many minutes before a
-#'   sample. Samples with less weather before them are left out, with a warning.
+#' * `env` and `period`: the response is that factor's mean over so many minutes before a sample.
 #' * `threshold` and `side`, optionally: only the part `"above"` (the default) or `"below"` the
 #'   threshold counts.
 #' * `name`, optionally: that of the term. By default the `env`.
@@ -27,9 +20,7 @@
 #' @param fdr The false discovery rate up to which a term is `"supported"`.
 #' @param level The probability of each interval.
 #' @inheritParams train
-#' @returns A data frame of class `FIT_terms`, which has a [plot][plot.FIT_terms]. It has a row for
-#'   each gene and term. `print()` counts the genes of each status, and says what size of effect is
-#'   ruled out in those without evidence.
+#' @returns A data frame of class `FIT_terms`, with a row for each gene and term.
 #'
 #' | Column | Meaning |
 #' |---|---|
@@ -41,25 +32,18 @@
 #' | `std.error`, `df` | Of the estimate. For the clock, of a coefficient of its cosine. |
 #' | `note` | What the estimate measures, or why the term is not testable. |
 #'
-#' The clock's estimate is its amplitude: half of the range from trough to peak. Its intervals are
-#' those of the joint confidence region of amplitude and phase, so each is a little conservative.
-#' The phase's may pass midnight, as from -1.5 to 2, and is `NA` if any phase fits. Samples from two
-#' times of day give a p-value, but no amplitude or phase.
-#'
-#' The estimate of the age is for one day, and that of a response for one unit of its factor. It is
-#' positive if expression rises with the factor, whatever the `side`. The genotype's is the
-#' difference from the first genotype. With more than two it is the largest, with a Bonferroni
-#' interval, and the p-value is for any difference.
-#'
-#' "No evidence" does not mean no effect: any size from `lower` to `upper` fits the data.
-#' @family results
+#' The estimate is:
+#' * for the clock, its amplitude. Its intervals are those of a joint region with the phase, and so
+#'   a little conservative. The phase's may pass midnight, and is `NA` if any phase fits. Two times
+#'   of day give only a p-value.
+#' * for the age, per day; and for a response, per unit of its factor, whatever the `side`.
+#' * for the genotype, the largest difference from the first, with a Bonferroni interval. The
+#'   p-value is for any difference.
 #' @concept differential expression
 #' @concept cosinor
 #' @concept rhythmic genes
-#' @concept circadian phase
-#' @concept hypothesis test
 #' @concept qPCR
-#' @concept small sample size
+#' @order 1
 #' @examples
 #' field <- example.data()
 #' study <- make.study(field$expression, field$attribute, field$weather)

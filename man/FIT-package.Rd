@@ -4,27 +4,38 @@
 \name{FIT-package}
 \alias{FIT}
 \alias{FIT-package}
-\title{FIT: transcriptome dynamics under field weather
-\code{\link[=train]{train()}} fits a regression model to each gene of an RNA-Seq or microarray time series from the
-field, with terms for age, genotype, the circadian clock and a diurnally gated response to recent
-weather. \code{\link[=predict]{predict()}} gives the expression under other weather. Start with \code{vignette("FIT")}.}
+\title{FIT: transcriptome dynamics under field weather}
 \description{
-Explains each gene of a transcriptome sampled in the field by age, genotype, the circadian clock and a gated response to recent weather, and predicts expression under other weather. The model is that of Iwayama et al. (2017) \doi{10.1093/bioinformatics/btx049}, which builds on Nagano et al. (2012) \doi{10.1016/j.cell.2012.10.048}.
+FIT explains each gene's expression in the field by age, genotype, the circadian clock and recent
+weather. Start with \code{vignette("FIT")}.
+}
+\details{
+\tabular{ll}{
+   Step \tab Functions \cr
+   Plan \tab \code{\link[=estimate.power]{estimate.power()}}, \code{\link[=make.simulation]{make.simulation()}} \cr
+   Read \tab \code{\link[=load.counts]{load.counts()}}, \code{\link[=convert.counts]{convert.counts()}}, \code{\link[=load.attribute]{load.attribute()}}, \code{\link[=load.weather]{load.weather()}} \cr
+   Train \tab \code{\link[=make.study]{make.study()}}, \code{\link[=train]{train()}}, \code{\link[=make.recipe]{make.recipe()}}, \code{\link[=write.models]{write.models()}} \cr
+   List genes \tab \code{\link[=rank.genes]{rank.genes()}}, \code{\link[=model.table]{model.table()}}, \link[=plot.FIT_model]{plot()}, \code{\link[=write.report]{write.report()}} \cr
+   Test \tab \code{\link[=test.terms]{test.terms()}}, \code{\link[=compare.groups]{compare.groups()}}, \code{\link[=annotation.tests]{annotation.tests()}}, \code{\link[=map.qtl]{map.qtl()}} \cr
+   Cluster \tab \code{\link[=find.programmes]{find.programmes()}}, \code{\link[=cluster.genes]{cluster.genes()}} \cr
+   Check \tab \code{\link[=run.placebo.test]{run.placebo.test()}}, \code{\link[=check.samples]{check.samples()}}, \code{\link[=cross.validate]{cross.validate()}}, \code{\link[=resample.models]{resample.models()}} \cr
+   Predict \tab \code{\link[=predict]{predict()}}, \code{\link[=prediction.intervals]{prediction.intervals()}}, \code{\link[=compare.scenarios]{compare.scenarios()}}, \code{\link[=calibrate.models]{calibrate.models()}} \cr
+}
 }
 \section{Options}{
 
-\code{FIT.threads} is the default number of threads. Without it, FIT uses every core that the process
-and a scheduler allow: see \code{\link[=train]{train()}}. Under \verb{R CMD check} it uses two.
+\code{FIT.threads} is the default number of threads. Without it, FIT uses all cores, up to any limit
+in \code{SLURM_CPUS_PER_TASK}, \code{SLURM_CPUS_ON_NODE}, \code{NSLOTS}, \code{NCPUS}, \code{PBS_NUM_PPN},
+\code{LSB_DJOB_NUMPROC} or \code{OMP_THREAD_LIMIT}. Under \verb{R CMD check} it uses two.
 
-\code{FIT.chunk.size} is the maximum number of genes in a chunk, the unit that goes to a worker or
-a checkpoint. Without it, FIT chooses: see \code{vignette("long-runs")}.
+\code{FIT.chunk.size} is the maximum number of genes that go to a worker or a checkpoint at once.
 }
 
 \section{Conditions}{
 
-Every error has the class \code{FIT_error} and one for its cause, such as \code{FIT_argument_error}.
-Warnings and messages follow the same pattern. A call that would exhaust the memory stops with a
-\code{FIT_size_error}: see \code{vignette("long-runs")}.
+Every error has the class \code{FIT_error} and one for its cause, such as \code{FIT_argument_error}, or
+\code{FIT_size_error} for a call that would exhaust the memory. Warnings and messages follow the same
+pattern.
 }
 
 \author{
@@ -35,4 +46,3 @@ Warnings and messages follow the same pattern. A call that would exhaust the mem
 \concept{circadian}
 \concept{diurnal}
 \concept{time series}
-\keyword{internal}

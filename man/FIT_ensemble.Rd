@@ -4,66 +4,40 @@
 \name{FIT_ensemble}
 \alias{FIT_ensemble}
 \alias{FIT_ensemble-class}
-\title{A gene's ensemble: model averaging, stacking and a Gaussian process shared by the genes}
+\title{A gene's ensemble: model averaging, stacking and a Gaussian process}
 \description{
-\code{make.recipe(fit = "fit.ensemble")} gives the most accurate predictor. It averages the model of
-\code{fit.lasso} with other forms of its response and, where cross-validation over days supports it,
-with a smooth surface in the age, genotype, clock, season and moving averages of every factor.
-The surface uses weak effects of the weather by shrinkage, whether or not they are significant.
-\code{vignette("model")} has the method.
+\code{make.recipe(fit = "fit.ensemble")} gives the most accurate predictor, for up to 8 factors. It
+averages several responses and a smooth surface, which uses weak effects of the weather whether
+or not they are significant: see \code{vignette("model")}.
 }
 \details{
-An ensemble learns from all the genes of its call: which terms, factors and memories matter,
-which patterns the genes share, and how far to trust the surface. So train a transcriptome in one
-call. Threads, workers and checkpoints do not change the result, but another set of genes does.
+An ensemble goes wherever a \link{FIT_model} does. Its predictions, \code{dev}, \code{sigma} and limits on
+expression are its own. Other fields, tables, intervals and curves describe its leading model:
+that of \code{fit.lasso}, with one response for all genotypes.
 
-An ensemble goes wherever a \link{FIT_model} does. Its \code{env}, \code{params}, \code{coefs} and \code{p.value} are
-those of its leading model, which is that of \code{fit.lasso} but with one response for all
-genotypes. Its \code{dev}, \code{sigma} and limits on expression are its own. The recipe may have up to 8
-factors.
-
-The surface needs up to three days of weather before a sample. It also reads nine days, and in a
-seasonal study more, if most training samples had them. Where that much is missing, the mean of
-the next shorter window stands in.
+The surface needs three days of weather before a sample. It reads nine days, or more in a
+seasonal study, if most training samples had them. A shorter window stands in for a missing one.
 }
 \section{Slots}{
 
 \describe{
 \item{\code{shares}}{Each factor's proportion of the variance that the weather explains, or 0 for all.}
 
-\item{\code{members}}{A column for each model, named by its factor, the leading one first: its weight in
-the prediction (\code{share}), \code{response.type}, \code{params}, \code{coefs} and \code{limits}. The surface has the
-remaining weight.}
+\item{\code{members}}{A column for each model, the leading one first: its weight (\code{share}),
+\code{response.type}, \code{params}, \code{coefs} and \code{limits}. The surface has the remaining weight.}
 
 \item{\code{surface}}{The surface's coefficients, if its weight is not 0.}
 
-\item{\code{shapes}}{The shapes of all members and of the surface, summed with their weights, and named
-as in \code{coefs}. They add to the prediction.}
+\item{\code{shapes}}{The weighted sum of the shapes of all members and the surface, named as in \code{coefs}.}
 
-\item{\code{inputs}}{A column for each input of the surface: the age, the genotypes, and each factor's
-standardised mean over a \code{period} (a memory window, in minutes). The other rows scale and
-clamp the input.}
+\item{\code{inputs}}{A column for each input of the surface: age, genotypes, and each factor's mean over
+a \code{period} in minutes. The other rows scale and clamp it.}
 }}
 
 \examples{
 field <- example.data()
 recipe <- make.recipe(c("temperature", "radiation"), fit = "fit.ensemble")
-ensembles <- train(field$expression[, 1:3], field$attribute, field$weather, recipe)
-ensembles[[1]]
-unlist(ensembles)[[1]]$shares
+train(field$expression[, 1:3], field$attribute, field$weather, recipe)[[1]]
 }
-\seealso{
-Other models: 
-\code{\link{FIT_models}},
-\code{\link{FIT_model}},
-\code{\link{FIT_two_factor_model}},
-\code{\link{make.model}()},
-\code{\link{write.models}()}
-}
-\concept{Gaussian process}
-\concept{co-expression}
 \concept{empirical Bayes}
-\concept{model averaging}
-\concept{models}
 \concept{ridge regression}
-\concept{stacking}

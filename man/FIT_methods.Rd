@@ -35,27 +35,18 @@
 \method{augment}{FIT_model}(x, expression = NULL, attribute, weather, ..., threads = NULL)
 }
 \arguments{
-\item{object, x}{One model or a list: see \link{FIT_models}.}
+\item{object, x}{One model or a \link[=FIT_models]{list}.}
 
-\item{...}{For \code{stats::predict()}, the \code{threads}. Otherwise not used.}
+\item{...}{Not used, except \code{threads} in \code{stats::predict()}.}
 
-\item{expression}{A \link[=make.study]{study}, which stands for \code{attribute} and \code{weather} too. Or the
-observed log expression, samples x genes, or \code{NULL}.}
+\item{expression, attribute, weather}{A \link[=make.study]{study} or its tables. \code{expression} may be
+\code{NULL}.}
 
-\item{attribute}{The samples' times, ages and genotypes (see \code{\link[=convert.attribute]{convert.attribute()}}), or a
-\link[=make.study]{study}, which stands for \code{weather} too. By default the study that \code{models} keep.}
-
-\item{weather}{The weather before the samples: see \code{\link[=convert.weather]{convert.weather()}}.}
-
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 }
 \value{
 \itemize{
-\item \code{coef()}: one model's \code{coefs}. For a list, a matrix with a row for each model, whose columns
-are named without the factor. Those of a failed gene are \code{NA}.
+\item \code{coef()}: one model's \code{coefs}, or a matrix with a row for each model, \code{NA} if it failed.
 \item \code{as.data.frame()}: the \code{\link[=model.table]{model.table()}}.
 \item \code{stats::predict()}: the same as \code{\link[=predict]{predict()}}.
 \item \code{tidy()}: a data frame with a row for each coefficient: its \code{gene}, \code{term} and \code{estimate}.
@@ -65,9 +56,8 @@ are named without the factor. Those of a failed gene are \code{NA}.
 \code{expression} also \code{.observed} and \code{.resid}.
 }
 
-An \link[=FIT_ensemble]{ensemble} gives its own predictions and deviance, and otherwise its leading
-model's values. Each factor's share, \verb{share.<env>}, is a row of \code{tidy()} and a column of
-\code{glance()}.
+Each factor's share in an \link[=FIT_ensemble]{ensemble}, \verb{share.<env>}, is a row of \code{tidy()} and a
+column of \code{glance()}.
 }
 \description{
 \code{coef()}, \code{as.data.frame()}, \code{stats::predict()} and the tidiers of the broom package take one
@@ -80,19 +70,3 @@ coef(models)
 glance(models)
 head(augment(models, training$expression, training$attribute, training$weather))
 }
-\seealso{
-Other results: 
-\code{\link{annotation.tests}()},
-\code{\link{confint.FIT_models}()},
-\code{\link{find.programmes}()},
-\code{\link{latent.factors}()},
-\code{\link{model.table}()},
-\code{\link{print.FIT_ranking}()},
-\code{\link{print.FIT_terms}()},
-\code{\link{summary.FIT_models}()},
-\code{\link{write.report}()}
-}
-\concept{broom}
-\concept{coefficients}
-\concept{residuals}
-\concept{results}

@@ -5,6 +5,7 @@
 \name{FIT_model}
 \alias{FIT_model}
 \alias{FIT_model-class}
+\alias{make.model}
 \alias{$,FIT_model-method}
 \alias{[[,FIT_model-method}
 \alias{$<-,FIT_model-method}
@@ -12,6 +13,43 @@
 \alias{show,FIT_model-method}
 \title{A gene's regression model of weather, circadian clock, age and genotype}
 \usage{
+make.model(
+  gene,
+  env,
+  time.step,
+  log = character(),
+  params,
+  dev = NA_real_,
+  coefs,
+  response.type = 1,
+  input.mean,
+  input.sd,
+  limits = NULL,
+  p.value = NA_real_,
+  type.levels = character(),
+  failure = NA_character_,
+  expression.sd = NA_real_,
+  sigma = NULL,
+  env.probability = NULL,
+  alignment = NULL,
+  input.lower = NULL,
+  input.upper = NULL,
+  sampled.hours = NULL,
+  sampled.dates = NULL,
+  drift.sd = NULL,
+  fdr = NA_real_,
+  env.score = NULL,
+  recipe = NULL,
+  package.version = NULL,
+  training.samples = NULL,
+  design.fingerprint = NULL,
+  fingerprint = NULL,
+  untestable = NULL,
+  effective.samples = NULL,
+  sampled.range = NULL,
+  calibration = NULL
+)
+
 \S4method{$}{FIT_model}(x, name)
 
 \S4method{[[}{FIT_model}(x, i, j, ...)
@@ -23,111 +61,92 @@
 \S4method{show}{FIT_model}(object)
 }
 \arguments{
+\item{gene}{The gene's name.}
+
+\item{env}{The best weather factor, or \code{"none"}, \code{"unexpressed"} or \code{"failed"}. The gene responds
+to it only if \code{coefs[8]} or \code{coefs[9]} is not 0.}
+
+\item{time.step}{The minutes between the readings that the model takes from the weather.}
+
+\item{log}{The stages that made the model.}
+
+\item{params}{The response's \code{period} (minutes), \code{amplitude} (log steepness) and standardised
+\code{threshold}, then the gate's \code{phase} (minutes), \code{amplitude} and \code{threshold} (\code{-Inf} for no
+gate).}
+
+\item{dev}{The weighted residual sum of squares in training.}
+
+\item{coefs}{The intercept and the coefficients of age, genotype, clock (2), age x clock (2),
+response and age x response. Further genotypes follow, and then by name any shapes of
+\code{vignette("model")}: \code{clockShape}, \code{ageShape}, \code{ageClockShape}, \code{genotypeClock}, \code{genotypeAge},
+\code{season}, \code{seasonClock}, \code{site}, \code{covariate} and \code{genotypeEnv}.}
+
+\item{response.type}{1 for a response above the threshold, -1 for one below it.}
+
+\item{input.mean, input.sd}{What standardises \code{age}, each factor and each numeric
+\verb{covariate.<name>}.}
+
+\item{limits}{For the age, the response and the expression: the \code{min} and \code{max} in training, and
+the \code{lower} and \code{upper} bounds of predictions. \code{NULL} sets no bounds.}
+
+\item{p.value, fdr}{As in \code{\link[=model.table]{model.table()}}. \code{NA} if the fit has no test.}
+
+\item{type.levels}{The genotypes, if they were text or a factor.}
+
+\item{failure}{Why the gene could not be fitted, or \code{NA}.}
+
+\item{expression.sd}{The gene's weighted standard deviation in training.}
+
+\item{sigma}{The standard deviation of a new sample about its prediction: for a \code{typical} sample
+and at \code{unit.weight}, with \code{df} degrees of freedom.}
+
+\item{env.probability}{The probability of each factor, given that the gene responds to one.}
+
+\item{alignment}{The \code{utc.offset} of the time of day in minutes, and \code{row.shift}: 1 if a reading
+at a multiple of the data step ends that interval, 0 if it starts it. If empty, any zone is
+accepted, and the shift is 1 only for weather whose first \code{time} equals its step.}
+
+\item{input.lower, input.upper}{Each factor's 1st and 99th percentile in training.}
+
+\item{sampled.hours, sampled.dates}{The hours of the day that were sampled, and the first and last
+date in days since 1970.}
+
+\item{drift.sd}{The part of \code{sigma} that the samples of a \code{day} share, and the standard deviation
+that a new \code{season} adds.}
+
+\item{env.score}{For each factor, a z score that is positive if expression rises with it.}
+
+\item{recipe, package.version}{The recipe as text, and the version of FIT.}
+
+\item{training.samples}{The number of samples \code{used}: those with \code{lookback} minutes of gap-free
+weather.}
+
+\item{design.fingerprint, fingerprint}{Checksums of the attributes and weather, and of the gene's
+expression and weights.}
+
+\item{untestable}{Why the design cannot test the \code{clock}, its \code{phase}, \code{age} or \code{genotype}.}
+
+\item{effective.samples, sampled.range}{For each factor's mean over the last two hours: the number
+of samples times the proportion of its variance that the other terms leave; and its central
+95\%.}
+
+\item{calibration}{From \code{\link[=calibrate.models]{calibrate.models()}}: the \code{shift} of every prediction, its \code{se}, and the
+\code{typical.shift} of equally noisy genes.}
+
 \item{x, object}{A model.}
 
-\item{name, i}{The name of a field.}
+\item{name, i, value}{A field's name, and its new value.}
 
 \item{j, ...}{Not used.}
-
-\item{value}{The field's new value.}
 }
 \value{
-The field, or the changed model.
+The model, or its field.
 }
 \description{
-Models are S4 objects of plain data. Read their fields with \code{$} or \code{[[}. Assigning to a field
-checks it as \code{\link[=make.model]{make.model()}} does. \code{vignette("model")} has the formulas.
+Models are S4 objects of plain data. \code{$} and \code{[[} read and set their fields. \code{make.model()}
+builds one from known values. \code{vignette("model")} has the formulas, and \code{\link[=model.table]{model.table()}} the same
+facts in physical units. Fields that an earlier release lacked are empty in its models.
 }
-\section{Slots}{
-
-\describe{
-\item{\code{gene}}{The gene's name.}
-
-\item{\code{env}}{The weather factor, \code{"none"} if the recipe has none, \code{"unexpressed"} for a gene that
-hardly varies, or \code{"failed"}.
-The gene responds to the factor only if \code{coefs[8]} or \code{coefs[9]} is not 0.}
-
-\item{\code{time.step}}{The minutes between the readings that the model takes from the weather.}
-
-\item{\code{alignment}}{How training read its times: the \code{utc.offset} of the time of day in minutes, or
-\code{NA}; and \code{row.shift}, which is 1 if a reading at a multiple of the data step ends that
-interval and 0 if it starts it. If it is empty, any zone is accepted and the shift is that of
-FIT 0.0.6: 1 only for weather whose first \code{time} equals its step.}
-
-\item{\code{log}}{The stages that made the model.}
-
-\item{\code{params}}{The response: its \code{period} (the memory window, in minutes), \code{amplitude} (the log
-steepness of the dose-response curve) and standardised \code{threshold}, then the diurnal gate's
-\code{phase} in minutes, \code{amplitude} (also a log steepness) and \code{threshold}, which is \code{-Inf} for no
-gate.}
-
-\item{\code{dev}}{The deviance: the weighted residual sum of squares in training.}
-
-\item{\code{coefs}}{The intercept and the coefficients of age, genotype, clock (2), age x clock (2),
-response and age x response. Those of a third and further genotypes follow, and then those of
-any shapes that the gene needs: \code{clockShape} (higher harmonics), \code{ageShape} (a curve in age),
-\code{ageClockShape}, \code{genotypeClock}, \code{genotypeAge}, \code{season}, \code{seasonClock}, \code{site} and
-\code{covariate} (offsets and slopes), and \code{genotypeEnv}: each genotype's deviation from the
-response's coefficient, which is then their average, and near 0 if they cancel.}
-
-\item{\code{response.type}}{1 for a response to values above the threshold, -1 for values below it.}
-
-\item{\code{input.mean,input.sd}}{What standardises the age and each factor, by name, and each numeric
-covariate, as \verb{covariate.<name>}.}
-
-\item{\code{input.lower,input.upper}}{The 1st and 99th percentiles of each factor in training, by name.}
-
-\item{\code{sampled.hours}}{The hours of the day, from 0 to 23, that are nearest to a training sample.}
-
-\item{\code{sampled.dates}}{The first and last date in training, in days since 1970, if they are known.}
-
-\item{\code{drift.sd}}{The part of \code{sigma} that the samples of a \code{day} have in common, and the standard
-deviation that a new \code{season} adds. These five slots are empty or \code{NULL} in models of FIT 1.0.0
-and earlier.}
-
-\item{\code{calibration}}{Empty, or from \code{\link[=calibrate.models]{calibrate.models()}}: the \code{shift} that is added to every
-prediction, its standard error \code{se}, and the \code{typical.shift} of genes with this much noise.}
-
-\item{\code{limits}}{For the age, the response and the expression: the \code{min} and \code{max} seen in training,
-and the \code{lower} and \code{upper} bounds at which they are clamped. Infinite where there are none.}
-
-\item{\code{p.value}}{The p-value for the null hypothesis that the gene responds to none of the recipe's
-factors. \code{NA} if the fit has no test.}
-
-\item{\code{fdr}}{The false discovery rate: \code{p.value} adjusted by Benjamini-Hochberg over all genes of
-the training call. It stays the same in a subset of the models.}
-
-\item{\code{env.score}}{For each factor, the test's signed z score: positive if expression rises with it.}
-
-\item{\code{env.probability}}{The probability of each factor, given that the gene responds to one. Empty
-if the fit has no test.}
-
-\item{\code{untestable}}{Why the training samples cannot test the \code{clock}, \code{age} or \code{genotype}, or tell
-the clock's \code{phase}, by name. Empty if they can.}
-
-\item{\code{effective.samples,sampled.range}}{For the mean of each factor over the two hours before the
-samples: their number times the proportion of its variance that clock, age, genotype and
-covariates leave; and its central 95\%, as \verb{<env>.lower} and \verb{<env>.upper}.}
-
-\item{\code{type.levels}}{The genotypes, if they were text or a factor. The first is the reference.}
-
-\item{\code{failure}}{Why the gene could not be fitted, or \code{NA}.}
-
-\item{\code{expression.sd}}{The gene's weighted standard deviation in training, or \code{NA}.}
-
-\item{\code{sigma}}{The standard deviation of a new sample about its prediction: \code{typical} of those in
-training, and at \code{unit.weight}. \code{df} is their degrees of freedom. See \code{\link[=prediction.intervals]{prediction.intervals()}}.}
-
-\item{\code{recipe,package.version}}{The recipe of the training as text, and the version of FIT.}
-
-\item{\code{training.samples}}{The number of samples that training \code{used}: those with \code{lookback} minutes
-of gap-free weather before them.}
-
-\item{\code{design.fingerprint,fingerprint}}{Checksums of the samples' attributes and of each weather
-factor, and of the gene's expression and weights. Functions that need the training data refuse
-other data by them. The five slots of this origin are empty in models of FIT 2.1.0 and earlier.}
-}}
-
 \examples{
 model <- make.model("gene1", "temperature", 10,
   params = c(180, 0, 0.5, 720, -5, -1), coefs = c(6, 0, 0, 1, 0, 0, 0, 2, 0),
@@ -136,16 +155,6 @@ model <- make.model("gene1", "temperature", 10,
 model
 model$coefs[8]
 }
-\seealso{
-Other models: 
-\code{\link{FIT_ensemble}},
-\code{\link{FIT_models}},
-\code{\link{FIT_two_factor_model}},
-\code{\link{make.model}()},
-\code{\link{write.models}()}
-}
-\concept{circadian clock}
 \concept{diurnal gating}
 \concept{dose-response}
-\concept{models}
 \concept{regression coefficients}

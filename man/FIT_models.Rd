@@ -35,48 +35,29 @@ A list of models.
 }
 \description{
 \code{\link[=train]{train()}} returns a list by gene of lists by factor. \code{unlist()} of it has one model a gene, named
-\verb{<gene>.<factor>}. Both are ordinary lists that print a short summary, and \code{c()} joins the
-results of separate runs.
-}
-\details{
-Wherever a function takes \code{models}, it takes either of these, one model, or any list of models.
+\verb{<gene>.<factor>}, and \code{c()} joins lists. An argument \code{models} takes either kind, one model, or
+any list of models.
 }
 \section{The training data}{
 
-A list from \code{train(study)} keeps the \link[=make.study]{study}, once for all genes. So do its subsets
-by \code{[}, its \code{unlist()}, and \code{c()} of lists with the same samples and weather. \code{\link[=saveRDS]{saveRDS()}} and
-\code{\link[=save]{save()}} therefore save the expression too. To publish models without it, use \code{\link[=write.models]{write.models()}}.
-\code{models[["gene"]]} and a single model never hold the data.
-
-Every trained model has a fingerprint of its data. Where a function needs the training data, any
-other data is an error.
+A list from \code{train(study)} keeps the \link[=make.study]{study}. So do its subsets by \code{[}, its
+\code{unlist()}, and \code{c()} of lists with the same samples and weather. \code{\link[=saveRDS]{saveRDS()}} therefore saves the
+expression too. \code{\link[=write.models]{write.models()}}, \code{models[["gene"]]} and a single model never hold it. Where a
+function needs the training data, other data is an error.
 }
 
 \section{Models of FIT 0.0.6}{
 
-They are taken wherever \code{models} is, and \code{\link[=read.models]{read.models()}} opens their files as today's models.
-
-0.0.6 fitted the age x clock terms with the first sample's age for every sample. A model in which
-they are not 0, as after \code{fit.lm}, gets \code{"faulty.ageClock"} in its \code{log} and does not predict
-until \code{\link[=fit.models]{fit.models()}} has refitted it.
-
-0.0.6 could also choose a gate that is almost always closed, with a coefficient of 1e14 or more.
-Such a model magnifies rounding errors, and predicts otherwise than it did: train it again.
+They are accepted wherever \code{models} is, with two exceptions. 0.0.6 fitted age x clock with the
+first sample's age. A model with that term gets \code{"faulty.ageClock"} in its \code{log}, and does not
+predict until \code{\link[=fit.models]{fit.models()}} refits it. A model whose gate is almost always closed, with a
+coefficient of 1e14 or more, magnifies rounding errors: train it again.
 }
 
 \examples{
 field <- example.data()
-models <- train(field$expression[, 1:2], field$attribute, field$weather)
+study <- make.study(field$expression, field$attribute, field$weather)
+models <- train(study)
 models
-names(unlist(models))
+models[[1]]
 }
-\seealso{
-Other models: 
-\code{\link{FIT_ensemble}},
-\code{\link{FIT_model}},
-\code{\link{FIT_two_factor_model}},
-\code{\link{make.model}()},
-\code{\link{write.models}()}
-}
-\concept{backward compatibility}
-\concept{models}

@@ -4,17 +4,15 @@
 \name{FIT_two_factor_model}
 \alias{FIT_two_factor_model}
 \alias{FIT_two_factor_model-class}
-\title{A gene's model with responses to two weather factors}
+\title{A gene's model with two responses to the weather}
 \description{
-With \code{make.recipe(max.factors = 2)}, a gene gets this class of model if it responds to two
-factors, each significantly given the other. The two responses add up. The model goes wherever a
-\link{FIT_model} does, whose fields describe the response with the lower p-value. Both may be to the
-same factor, such as the temperature of the last hour and that of the last day.
+With \code{make.recipe(max.factors = 2)}, a gene gets this class of \link{FIT_model} if two responses, to
+two factors or to one, each pass the \code{level} given the other. They add up. The usual fields
+describe the one with the lower p-value.
 }
 \details{
-Responses of opposite sign to correlated factors, such as heat and radiation, can mask each
-other. So a gene that fails the test for one response still responds if two pass the \code{level},
-each given the other. Its \code{p.value} is then the higher of those two.
+Responses of opposite sign can mask each other, so such a gene responds even if it fails the test
+for one response. Its \code{p.value} is then the higher conditional one.
 }
 \section{Slots}{
 
@@ -35,14 +33,3 @@ field <- example.data()
 recipe <- make.recipe(c("temperature", "radiation"), max.factors = 2)
 summary(train(field$expression[, 1:3], field$attribute, field$weather, recipe))
 }
-\seealso{
-Other models: 
-\code{\link{FIT_ensemble}},
-\code{\link{FIT_models}},
-\code{\link{FIT_model}},
-\code{\link{make.model}()},
-\code{\link{write.models}()}
-}
-\concept{backfitting}
-\concept{models}
-\concept{multiple regression}

@@ -31,56 +31,29 @@
 \arguments{
 \item{x, object, _data}{Converted weather.}
 
-\item{...}{For \code{transform()} and \code{subset()}, as for a data frame. For \code{rbind()}, converted
-weather or tables. Otherwise not used.}
+\item{...}{As for a data frame.}
 
-\item{name, value}{The name of a factor or of an element of the list, and its new value.}
+\item{name, value}{A factor or an element of the list, and its new value.}
 
-\item{max.gap}{The longest gap to interpolate in the joined weather, in minutes.}
+\item{max.gap}{The longest gap to interpolate, in minutes.}
 
 \item{deparse.level, row.names, optional}{Not used.}
 }
 \value{
-\code{transform()}, \code{subset()} and \code{rbind()} return converted weather, and \code{plot()} a ggplot.
+\code{as.data.frame()}: \code{time}, any \code{site}, and the factors. Times with no zone print as UTC.
 
-\code{summary()} returns a data frame with a row for each \code{factor} and any \code{site}: its \code{min}, \code{mean}
-and \code{max}, the number of \code{missing} rows, and the \code{longest.gap} in minutes.
+\code{summary()}: for each \code{factor} and \code{site}, the \code{min}, \code{mean}, \code{max}, number of \code{missing} rows,
+and \code{longest.gap} in minutes.
+
+\code{plot()}: a ggplot with the gaps shaded. The others return converted weather.
 }
 \description{
-The result of \code{\link[=load.weather]{load.weather()}} or \code{\link[=convert.weather]{convert.weather()}} behaves like a table.
-}
-\details{
-\itemize{
-\item \code{as.data.frame()} gives \code{time}, any \code{site}, and the factors. Dated times are \code{POSIXct}, and the
-table converts back to the same weather. Times with no zone print as UTC.
-\item \code{transform()} changes or adds factors, as for a warming scenario, and \code{subset()} keeps rows.
-\code{weather$temperature} reads or sets one factor.
-\item \code{rbind()} joins periods or sites that have the same factors.
-\item \code{summary()} gives each factor's range and gaps.
-\item \code{plot()} draws each factor over time, and shades its gaps.
-}
+\link[=convert.weather]{Converted weather} behaves like a table. \code{$} reads or sets a factor,
+\code{transform()} changes or adds factors, \code{subset()} keeps rows, and \code{rbind()} joins periods or
+sites.
 }
 \examples{
 weather <- convert.weather(example.data()$weather)
 summary(weather)
 plot(weather)
-warmer <- transform(weather, temperature = temperature + 2)
-rbind(transform(weather, site = "today"), transform(warmer, site = "warmer"))
 }
-\seealso{
-Other inputs: 
-\code{\link{convert.attribute}()},
-\code{\link{convert.counts}()},
-\code{\link{convert.expression}()},
-\code{\link{convert.markers}()},
-\code{\link{convert.weather}()},
-\code{\link{load.annotation}()},
-\code{\link{load.attribute}()},
-\code{\link{load.counts}()},
-\code{\link{make.study}()},
-\code{\link{summary.FIT_study}()},
-\code{\link{weather.entries}}
-}
-\concept{climate change scenario}
-\concept{gaps}
-\concept{inputs}

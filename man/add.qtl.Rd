@@ -7,8 +7,8 @@
 add.qtl(models, qtl, ..., fdr = 0.05, markers = NULL, threads = NULL)
 }
 \arguments{
-\item{models}{The models that were mapped, or others of the same study. A QTL's effect on the
-weather response is added only to a model with the same response.}
+\item{models}{The models that were mapped, or others of the same study. An effect on the weather
+response needs a model with the same response.}
 
 \item{qtl}{The result of \code{\link[=map.qtl]{map.qtl()}}, or some of its rows.}
 
@@ -16,28 +16,22 @@ weather response is added only to a model with the same response.}
 
 \item{fdr}{Genes above this false discovery rate get no QTL.}
 
-\item{markers}{The genotypes of further lines, coded as those that were mapped: see
-\code{\link[=convert.markers]{convert.markers()}}.}
+\item{markers}{The \link[=convert.markers]{genotypes} of further lines, coded as those that were
+mapped.}
 
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 }
 \value{
 The models, in the same order.
 }
 \description{
-Adds to each gene's model the effects of its QTL. The models then predict by the sample table's
-column of lines, for every line that has markers, whether or not it was sampled.
+Adds to each gene's model the effects of its QTL's \code{terms}. The models then predict by the sample
+table's column of lines, for any line with markers, sampled or not. Samples without that column
+count as an average line of their \code{type}. \code{vignette("qtl")} has an example.
 }
 \details{
-The effects are those on the QTL's \code{terms}. \code{sigma} falls by the variance that they explain, and
-\code{\link[=prediction.intervals]{prediction.intervals()}} add that of their estimates. Samples without the column of lines are
-predicted as an average line of their \code{type}. A line without markers is an error.
-
-The models hold the allele doses at their own marker, so \code{\link[=write.models]{write.models()}} and \code{\link[=read.models]{read.models()}}
-keep all that prediction needs. A model with a QTL has these further fields:
+\code{sigma} falls by the variance that the effects explain, and \code{\link[=prediction.intervals]{prediction.intervals()}} add that of
+their estimates. A model gains these fields, which \code{\link[=write.models]{write.models()}} saves:
 \itemize{
 \item \code{qtl.marker}: the \code{marker}, and the column \code{by} that names the lines.
 \item \code{qtl.doses}: each line's allele dose.
@@ -47,26 +41,4 @@ response, their \code{mean}, \code{min} and \code{max} in training, and the esti
 \item \code{qtl.offsets}: the effects of \code{type} on those terms that the model lacked, at the baseline.
 }
 }
-\examples{
-field <- example.data()
-set.seed(1)
-lines <- paste0("line", 1:40)
-markers <- matrix(sample(c(0, 2), 40 * 30, TRUE), 40, dimnames = list(lines, paste0("m", 1:30)))
-samples <- cbind(field$attribute, line = sample(lines, nrow(field$attribute), TRUE))
-expression <- field$expression[, 1:3]
-expression[, 1] <- expression[, 1] + 0.5 * markers[samples$line, "m7"]
-models <- train(make.study(expression, samples, field$weather))
-qtl <- map.qtl(models, markers)
-qtl
-plot(qtl, 1)
-prediction.matrix(add.qtl(models, qtl), samples, field$weather)[1:3, ]
-}
-\seealso{
-Other genetics: 
-\code{\link{convert.markers}()},
-\code{\link{map.qtl}()},
-\code{\link{plot.FIT_qtl}()}
-}
-\concept{genetics}
 \concept{genomic prediction}
-\concept{marker-assisted selection}

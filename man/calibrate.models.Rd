@@ -15,36 +15,28 @@ calibrate.models(
 )
 }
 \arguments{
-\item{models}{One model or a list: see \link{FIT_models}.}
+\item{models}{One model or a \link[=FIT_models]{list}.}
 
-\item{expression, attribute, weather, weight}{The new samples, as for \code{\link[=train]{train()}}, or a
-\link[=make.study]{study} of them. A gene that has no value in them keeps its model.}
+\item{expression, attribute, weather, weight}{A \link[=make.study]{study} of the new samples, or its
+tables. A gene without values keeps its model.}
 
 \item{...}{Not used.}
 
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 }
 \value{
-The models, as a \link{FIT_models} list without a study. Each has a \code{calibration}: see
-\link{FIT_model}. \code{\link[=write.models]{write.models()}} saves it.
+The \link[=FIT_models]{models}, each with a \code{\link[=FIT_model]{calibration}}, and without a study.
 }
 \description{
-Much of the error of published models in another field is a constant shift of each gene's level.
-\code{calibrate.models()} estimates those shifts from a handful of new samples, and needs no training
-data. Six samples help, and samples of several days help more than those of one.
+Much of a model's error in another field is a constant shift of the gene's level.
+\code{calibrate.models()} estimates it without the training data. Six samples help, the more so if
+they are from several days.
 }
 \details{
-A gene's shift is its mean residual, shrunk by empirical Bayes. The size of true shifts is
-learned from all genes of the call, so calibrate a transcriptome at once. A small shift is mostly
-noise and shrinks, and a large one, as from another protocol, is kept. The responses, rhythms and
-trends do not change, and neither does \code{coef()}.
-
-Every prediction of the result has the shift. Its \code{\link[=prediction.intervals]{prediction.intervals()}} have the shift's own
-uncertainty in place of that of a new level. So use the result for that one site, season and
-protocol, and calibrate anew for another: a new calibration replaces the earlier one.
+A shift is the gene's mean residual, shrunk by empirical Bayes over all genes of the call, so
+calibrate a transcriptome at once. It enters every prediction and \code{\link[=prediction.intervals]{prediction.intervals()}}, but
+not \code{coef()}. Use the result for that one site, season and protocol. A new calibration replaces
+an earlier one.
 }
 \examples{
 field <- example.data()
@@ -54,17 +46,5 @@ shifted <- later$expression[1:6, ] + 1
 calibrated <- calibrate.models(models, shifted, later$attribute[1:6, ], later$weather)
 calibrated[[1]][[1]]$calibration
 }
-\seealso{
-Other prediction: 
-\code{\link{check.samples}()},
-\code{\link{compare.scenarios}()},
-\code{\link{estimate.attributes}()},
-\code{\link{prediction.errors}()},
-\code{\link{prediction.intervals}()},
-\code{\link{prediction.scores}()},
-\code{\link{predict}()}
-}
 \concept{batch effect}
-\concept{prediction}
-\concept{recalibration}
 \concept{transfer learning}

@@ -19,17 +19,16 @@ check.samples(
 )
 }
 \arguments{
-\item{models}{One model or a list: see \link{FIT_models}.}
+\item{models}{One model or a \link[=FIT_models]{list}.}
 
-\item{expression}{A \link[=make.study]{study}, which stands for \code{attribute} and \code{weather} too. Or log
-expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}. Models that keep a study stand for
-it, with their genes and their recipe.}
+\item{expression}{The observed \link[=convert.expression]{log expression}, or a \link[=make.study]{study}.}
 
-\item{attribute}{The samples' times, ages and genotypes: see \code{\link[=convert.attribute]{convert.attribute()}}.}
+\item{attribute}{The \link[=convert.attribute]{sample table}, or a \link[=make.study]{study}. By default the
+study that \code{models} keep.}
 
-\item{weather}{The weather before the samples: see \code{\link[=convert.weather]{convert.weather()}}.}
+\item{weather}{The \link[=convert.weather]{weather}.}
 
-\item{...}{Not used.}
+\item{...}{Tables of scores, named by their labels, or one list of them.}
 
 \item{library.size}{The reads of each sample, in the attribute's order. By default those of
 \code{\link[=convert.counts]{convert.counts()}}, if \code{expression} is its result.}
@@ -40,12 +39,9 @@ default all were if their ages have the mean and the standard deviation of the t
 \item{time.tolerance, age.tolerance}{No smaller difference is suspect. In hours, and in the unit
 of the ages; by default a third of their range in training.}
 
-\item{max.genes}{The most genes to use. Those that their models explain best are taken.}
+\item{max.genes}{The maximum number of genes to use: those that their models explain best.}
 
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 }
 \value{
 A data frame of class \code{FIT_sample_check}, with a row for each sample of \code{attribute}:\tabular{ll}{
@@ -98,13 +94,7 @@ plot(checks)
 }
 \seealso{
 Other prediction: 
-\code{\link{calibrate.models}()},
-\code{\link{compare.scenarios}()},
-\code{\link{estimate.attributes}()},
-\code{\link{prediction.errors}()},
-\code{\link{prediction.intervals}()},
-\code{\link{prediction.scores}()},
-\code{\link{predict}()}
+\code{\link{prediction.intervals}()}
 }
 \concept{RNA degradation}
 \concept{outlier}

@@ -21,60 +21,30 @@ exemplar. A higher one gives more clusters.}
 
 \item{absolute}{Whether genes with opposite profiles are alike.}
 
-\item{max.genes}{The maximum number of genes, those that vary most, that can be exemplars.
-The rest join their nearest exemplar.}
+\item{max.genes}{The number of most variable genes that can be exemplars, up to 50,000. The rest
+join the nearest. Time and memory grow with its square: 6 bytes for each pair, or 2.4 GB by
+default.}
 
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 
-\item{verbose}{Whether a long run shows a progress bar.}
+\item{verbose}{Whether to show progress.}
 }
 \value{
 A data frame with a row for each \code{gene}: its \code{cluster}, numbered from the largest, its
 \code{exemplar}, and its \code{correlation} with that. They are \code{NA} for a constant gene.
 }
 \description{
-Affinity propagation (Frey and Dueck 2007) finds clusters of correlated genes, and a gene that
-stands for each: its exemplar. It chooses the number of clusters itself.
+Finds clusters of correlated genes, their number, and an exemplar of each (Frey and Dueck 2007).
+The settings are apcluster's: a damping of 0.9, and up to 1,000 iterations, of which the last 100
+must agree. Nothing is random. A missing value counts as the gene's mean.
 }
 \details{
-The settings are those of the apcluster package: a damping of 0.9, and at most 1,000 iterations,
-of which the last 100 must agree. The result depends on neither random numbers nor the threads.
-A missing value counts as the gene's mean.
+With \code{make.recipe(init = "cluster")}, only exemplars search the grid, as in Iwayama et al.
+(2017). They are those of \code{absolute = TRUE}, on the residuals after age, genotype and clock. Each
+gene starts from its exemplar's best point, and from the opposite gate and side. That saves
+little time, except on very fine grids.
 }
-\section{Time and memory}{
-
-Both grow with the square of the number of genes, up to \code{max.genes}, and then only in
-proportion. The correlations take 6 bytes for each entry of the genes x genes matrix: 1.9 GB for
-17,616 genes, 2.4 GB for 20,000, and 15 GB for 50,000, which is the highest \code{max.genes}. Messages
-add little to that, unless there are only a few clusters. If the correlations do not fit in the
-memory that R can get, that is an error before the work starts.
-}
-
-\section{Training from exemplars}{
-
-With \code{make.recipe(envs, init = "cluster")}, only the exemplars search the grid, as in section 2.3
-of Iwayama et al. (2017). Every gene starts from its exemplar's best point for each factor, and
-Nelder-Mead also tries the opposite gate and side of the threshold. The clusters are those of
-\code{absolute = TRUE}, on each gene's residuals after age, genotype and clock. So a gene's model
-depends on the other genes.
-
-FIT's grid search is cheap, so this saves little time except on grids far finer than the default.
-\code{vignette("paper")} compares its time and its errors with those of the full search.
-}
-
 \examples{
 cluster.genes(example.data()$expression)
 }
-\seealso{
-Other training: 
-\code{\link{init}()},
-\code{\link{make.grid}()},
-\code{\link{make.recipe}()},
-\code{\link{train}()}
-}
-\concept{clustering}
 \concept{co-expression modules}
-\concept{training}

@@ -33,38 +33,35 @@ compare.scenarios(
 )
 }
 \arguments{
-\item{models}{Models, one for each gene: see \link{FIT_models}.}
+\item{models}{\link[=FIT_models]{Models}, one for each gene.}
 
-\item{weathers}{A named list of weathers, each as for \code{\link[=predict]{predict()}} and of one site. The first is
-the baseline. Each should start as long before the season as the models' longest period.}
+\item{weathers}{A named list of \link[=convert.weather]{weathers}, each of one site. Each should start
+the models' longest period before the season.}
 
-\item{planted}{The date of age 0, or one for each weather. For weather whose \code{time} counts
-minutes and that has no \code{origin}, it is such a number. For models without an age, it is the
-season's first day. Different calendar dates add the models' seasonal curves to the change.}
+\item{planted}{The date of age 0, or of the first day for models without an age, once or for each
+weather. Different calendar dates add the seasonal curves to the change. It is in minutes if
+the weather's \code{time} is, and there is no \code{origin}.}
 
 \item{...}{Not used.}
 
-\item{days}{The days after planting to predict, such as \code{30:120}. By default those that every
-weather spans, within the ages in training.}
+\item{days}{The days after planting, such as \code{30:120}. By default those that every weather spans,
+within the ages of training.}
 
-\item{hours}{The hours of each day, in local standard time. By default all 24, or the models'
-\code{sampled.hours} if those leave part of the day unobserved.}
+\item{hours}{The hours of each day, in standard time. By default all 24, or the \code{sampled.hours}
+if those leave part of the day unobserved.}
 
-\item{resolution}{\code{"hour"} keeps every prediction, and \code{"day"} their mean on each day.}
+\item{resolution}{\code{"hour"} keeps every prediction, at 8 bytes each, and \code{"day"} the daily means.}
 
 \item{type}{The genotype. By default the models' first.}
 
-\item{origin}{For weather whose \code{time} counts minutes: the date at whose start it is 0, or one
-for each weather. Without it, the models' seasonal curves are replaced by their averages.}
+\item{origin}{For weather whose \code{time} counts minutes: the date of time 0, once or for each
+weather. Without it, seasonal curves are replaced by their averages.}
 
 \item{tz}{The field's time zone, if the weather's is not that of the training.}
 
 \item{level}{The probability of each interval.}
 
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 
 \item{x}{From \code{compare.scenarios()}.}
 
@@ -72,57 +69,39 @@ With \code{BPPARAM} it is the number for each worker, and 1 by default.}
 
 \item{row.names, optional}{Not used.}
 
-\item{what}{\code{"changes"} or \code{"predictions"}.}
+\item{what}{\code{"changes"}, or \code{"predictions"} for a row for each time, gene and scenario.}
 
-\item{genes}{The names of the genes to keep. By default all.}
+\item{genes}{The genes to keep. By default all.}
 }
 \value{
 A list of class \code{FIT_scenarios}, which has a \link[=plot.FIT_scenarios]{plot}.
 \itemize{
-\item \code{changes}: a data frame with a row for each \code{gene} and each \code{scenario} but the first. It has
-the seasonal means \code{baseline} and \code{mean}, their difference \code{change} with its two
-intervals, and the proportion of the times that are \code{\link[=extrapolated]{extrapolated()}} in either season.
-Times that either season cannot predict, for lack of weather, are left out of both.
+\item \code{changes}: for each \code{gene} and further \code{scenario}, the seasonal means \code{baseline} and \code{mean},
+their \code{change} with its intervals, and the proportion of times \code{\link[=extrapolated]{extrapolated()}}. Times for
+which either season lacks weather are left out.
 \item \code{predictions}: an array of times x genes x scenarios.
 \item \code{times}: a data frame of each time's \code{day} after planting and, if hourly, its \code{hour}.
 \item \code{hours}, \code{type} and \code{level}.
 }
-
-\code{as.data.frame()} gives \code{changes}, or with \code{what = "predictions"} a row for each time, gene and
-scenario.
 }
 \description{
-Predicts every gene through a season under each weather, with no sample sheet, and gives the
-change in its seasonal mean from the first weather. The weathers may be real years or sites, or
-edited ones such as 2 degrees of warming. Seasons are aligned by the days after planting.
+Predicts every gene through a season under each weather, real or edited, and gives the change in
+its seasonal mean from the first. Seasons are aligned by the days after planting.
 }
 \section{The intervals of a change}{
 
-\code{change.lower} and \code{change.upper} bound the difference between the mean expression of two seasons
-that are really grown. That has both parts below. \code{expected.lower} and \code{expected.upper} have
-only the first: they bound the weather's own effect, as averaged over many such pairs of seasons.
-They are \code{NA} where the model does not respond to the difference between the weathers.
 \itemize{
-\item \strong{The estimated response.} For models that keep their \link[=make.study]{study}, it is the spread of
-the change over the posterior of \code{\link[=rank.genes]{rank.genes()}}, for the genotype \code{type}. Other models have no
-posterior, so their error is approximated from the \code{p.value} and the hourly changes.
-\item \strong{The noise of a seasonal mean.} All of a model's \code{sigma} counts as noise of
-whole days, independent between days. That is too wide if most of it is the error of
-measurement, as for low counts, and too narrow if the noise persists for weeks.
+\item \code{expected.lower} and \code{expected.upper} bound the weather's own effect. They come from the
+posterior of \code{\link[=rank.genes]{rank.genes()}} if the models keep their study, and are otherwise approximated from
+the \code{p.value}. They are \code{NA} if the model does not respond to the difference.
+\item \code{change.lower} and \code{change.upper} add the noise of two seasons that are really grown, with all
+of \code{sigma} as noise of independent days. That is too wide for low counts, and too narrow if the
+noise persists for weeks.
 }
 
-The intervals take the model's factors as given. They do not cover a response that training
-missed or gave to a correlated factor, differences between years or sites that are not due to the
-weather, or a change in the plants' development. Trust them less where \code{extrapolated} is high.
-They are \code{NA} for a model without a \code{sigma}, or with neither a study nor a \code{p.value}, as from FIT
-0.0.6, until \code{\link[=fit.models]{fit.models()}} refits it. \code{docs/accuracy.md} in FIT's repository has their coverage.
-}
-
-\section{Size}{
-
-The result takes 8 bytes for each gene, scenario and time: 0.5 GB for each scenario of 24,000
-genes over 110 days, hourly. Genes are predicted in chunks, which need about 0.4 GB more. A
-result that would exceed the free memory is refused.
+Neither covers a response that training missed or gave to a correlated factor, or differences
+between years or sites other than the weather. Trust them less where \code{extrapolated} is high.
+Models of FIT 0.0.6 have none until \code{\link[=fit.models]{fit.models()}} refits them.
 }
 
 \examples{
@@ -135,18 +114,5 @@ scenarios <- compare.scenarios(models, weathers, planted = "2008-06-01", origin 
 scenarios
 plot(scenarios)
 }
-\seealso{
-Other prediction: 
-\code{\link{calibrate.models}()},
-\code{\link{check.samples}()},
-\code{\link{estimate.attributes}()},
-\code{\link{prediction.errors}()},
-\code{\link{prediction.intervals}()},
-\code{\link{prediction.scores}()},
-\code{\link{predict}()}
-}
 \concept{climate change}
-\concept{forecast}
-\concept{prediction}
 \concept{warming}
-\concept{what-if analysis}

@@ -59,15 +59,12 @@ the training. \code{fitted()} does not use \code{expression}, which may be \code
 
 \item{...}{Not used.}
 
-\item{iterations}{Of the sampler, for each gene. Fewer are faster, but miss some of the
-responses that fit, so their intervals are too narrow.}
+\item{iterations}{The sampler's iterations for each gene. Too few give intervals that are too
+narrow.}
 
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 
-\item{verbose}{Whether a long run shows a progress bar.}
+\item{verbose}{Whether to show progress.}
 }
 \value{
 \itemize{
@@ -95,18 +92,6 @@ field <- example.data()
 models <- train(make.study(field$expression, field$attribute, field$weather, genes = 1:2))
 confint(models[1])
 head(residuals(models))
-}
-\seealso{
-Other results: 
-\code{\link{FIT_methods}},
-\code{\link{annotation.tests}()},
-\code{\link{find.programmes}()},
-\code{\link{latent.factors}()},
-\code{\link{model.table}()},
-\code{\link{print.FIT_ranking}()},
-\code{\link{print.FIT_terms}()},
-\code{\link{summary.FIT_models}()},
-\code{\link{write.report}()}
 }
 \concept{confidence interval}
 \concept{residuals}

@@ -17,87 +17,71 @@ convert.attribute(
 \arguments{
 \item{data}{A data frame, or an object that is already converted.}
 
-\item{sample}{The rows to keep, by number, name or a logical vector. All by default.}
+\item{sample}{The rows to keep. All by default.}
 
-\item{columns}{Column names, named by their role, as in \code{c(time = "Logged", site = "Station")}.
-The roles are \code{time}, \code{date}, \code{year}, \code{month}, \code{day}, \code{yday}, \code{hour}, \code{min}, \code{site}, and for
-samples \code{sample}, \code{age}, \code{planting} and \code{type}.}
+\item{columns}{Column names by role, as in \code{c(time = "Logged")}. The roles are \code{time}, \code{date},
+\code{year}, \code{month}, \code{day}, \code{yday}, \code{hour}, \code{min}, \code{site}, \code{sample}, \code{age}, \code{planting} and \code{type}.}
 
-\item{tz}{The time zone: a name such as \code{"Europe/Berlin"}, or a fixed offset such as
-\code{"UTC+01:00"} for a clock that ignores daylight saving.}
+\item{tz}{A time zone such as \code{"Europe/Berlin"}, or \code{"UTC+01:00"} without daylight saving.}
 
-\item{date.order}{\code{"dmy"}, \code{"mdy"} or \code{"ymd"}, for dates that can be read in several orders.}
+\item{date.order}{\code{"dmy"}, \code{"mdy"} or \code{"ymd"}, for ambiguous dates.}
 
-\item{format}{A \code{\link[=strptime]{strptime()}} format that covers the whole of each time, for times that are not
-recognised; or \code{"excel"} for a spreadsheet's serial numbers.}
+\item{format}{A \code{\link[=strptime]{strptime()}} format for the whole of each time, or \code{"excel"} for serial numbers.}
 
-\item{missing}{The numbers or text that mark a missing value, such as \code{-999}. A value that looks
-like such a code is an error unless it is named here, or \code{missing} includes \code{NA}.}
+\item{missing}{The codes of a missing value, such as \code{-999}. A value that looks like a code is an
+error unless this includes it or \code{NA}.}
 }
 \value{
 A list of class \code{FIT_attribute}:
 \itemize{
-\item \code{data}: the table, with \code{time} in minutes, \code{year}, \code{month}, \code{day}, \code{hour}, \code{min}, \code{age},
-\code{type}, \code{times.of.day} (minutes since midnight) and \code{times.pickup} (the same as \code{time}).
-\item \code{entries}: the attributes that enter the model, \code{"age"} and \code{"type"}.
-\item \code{startDate}: the date and time at which \code{time} is 0, if that is known.
-\item \code{zone}: the time zone; \code{NA} if it is unknown, and \code{NULL} for a numeric \code{time}.
+\item \code{data}: the table, with \code{time} and \code{times.pickup} in minutes, \code{year}, \code{month}, \code{day}, \code{hour},
+\code{min}, \code{age}, \code{type} and \code{times.of.day} (minutes since midnight).
+\item \code{entries}: \code{"age"} and \code{"type"}.
+\item \code{startDate}: the date-time at which \code{time} is 0, if known.
+\item \code{zone}: the time zone; \code{NA} if unknown, and \code{NULL} for a numeric \code{time}.
 }
 }
 \description{
-\code{convert.attribute()} checks a table with a row for each sample, and \code{\link[=load.attribute]{load.attribute()}} reads
-one from a file. Other functions take the result, or the table itself.
+Checks a table with a row for each sample. \code{\link[=load.attribute]{load.attribute()}} reads one from a file.
 }
 \section{Columns}{
 
-A column named in \code{columns} always takes that role. Other roles are found by name, in any letter
-case, and if several columns fit one, the error lists them. A message says which column took each
-role. Other columns, and the row names, are kept.
+Roles are found by name, in any letter case, unless \code{columns} gives them. Other columns are kept.
 \itemize{
-\item The \strong{time} of sampling: see the section on times. A column that is named for another event,
-such as \code{SequencingDate}, is used only if \code{columns} names it.
-\item \code{age} in days, or a \code{planting} date (also \code{planted}, \code{sowing}, \code{sown}, \code{transplanting}) from
-which whole days are counted. Without either, as for wild perennials, the age is 0 and models
-have no age terms. In a study of under a year, no other column may then hold numbers or
-dates.
-\item \code{type} (also \code{genotype}, \code{cultivar}, \code{variety}, \code{ecotype}, \code{N8}): text, a factor or numeric
-codes, with up to 200 levels. Values of 0 and 1, and fractions, stay numbers. Without it,
-all samples have type 0.
-\item \code{site}, optional: which of the weather's series the sample grew under.
-\item \code{sample}, optional: its name in the expression data. See \code{\link[=convert.expression]{convert.expression()}}.
+\item The time of sampling. A column named for another event, such as \code{SequencingDate}, is used only
+through \code{columns}.
+\item \code{age} in days, or a \code{planting} date (also \code{planted}, \code{sowing}, \code{sown}, \code{transplanting}).
+Without either, as for wild perennials, models have no age terms. In a study of under a year,
+no other column may then hold numbers or dates.
+\item \code{type} (also \code{genotype}, \code{cultivar}, \code{variety}, \code{ecotype}, \code{N8}), optional: up to 200 levels,
+of which the first is the reference. Values of 0 and 1, and fractions, stay numbers.
+\item \code{site}, optional: which series of the weather the sample grew under.
+\item \code{sample}, optional: its name in the \link[=convert.expression]{expression}.
 }
 }
 
 \section{Times}{
 
-A table gives its times in one of these ways.
+Samples and weather give their times in one of three ways.
 \itemize{
-\item One column of date-times: \code{POSIXct}; text such as \verb{2024-06-01 14:30}, \verb{2024-06-01T14:30+09:00},
-\verb{13.06.2024 14:30} or \verb{Jun 1, 2024 2:30 PM}; numbers such as \code{202406011430}; or Unix time.
-An ISO 8601 interval counts as its start. DSSAT's \verb{@DATE} with two-digit years runs from 1936
-to 2035.
-\item A date and a time of day. The date is one column, or \code{year}, \code{month} and \code{day}, or \code{year} and
-the day of the year (\code{yday}, \code{doy}). The time of day is one column (\code{14:30}, \verb{2:30 PM},
-\code{1430}, or \code{26:00} for 02:00 on the next day), or \code{hour} and optionally \code{min}. Daily weather
-needs none. Samples with a date alone count as taken at its start, so they read only earlier
-days, and their models have no clock.
-\item Any other numeric \code{time}: minutes from an origin that samples and weather share. Samples then
-need \code{hour} and \code{min} too. If only one of the two tables counts minutes, its \code{year}, \code{month},
-\code{day} and \code{hour} place it on the other's calendar. With \code{tz}, they replace the minutes.
+\item Date-times: \code{POSIXct}; text such as \verb{2024-06-01 14:30}, \verb{2024-06-01T14:30+09:00} or \verb{Jun 1, 2024 2:30 PM}; \code{202406011430}; or Unix time. An ISO 8601 interval counts as its start. DSSAT's
+two-digit years run from 1936 to 2035.
+\item A date and a time of day. The date is one column, or \code{year} with \code{month} and \code{day} or with
+\code{yday} (\code{doy}). The time is one column (\code{14:30}, \code{1430}, or \code{26:00} for 02:00 on the next day),
+or \code{hour} and optionally \code{min}. Samples with a date alone count as taken at its start, and
+their models have no clock.
+\item Any other numeric \code{time}: minutes from an origin that both tables share. Samples then need
+\code{hour} and \code{min}. If only one table counts minutes, its calendar columns align it with the
+other. With \code{tz}, they replace the minutes.
 }
 
-Samples and weather are aligned by real time when both have a zone: from \code{tz}, the values, or a
-column name such as \verb{Time, GMT-06:00}. When only one has, the other is read in that zone, with a
-message. When neither has, they are taken to share a clock.
+A zone comes from \code{tz}, the values, or a column name such as \verb{Time, GMT-06:00}. If only one table
+has a zone, the other is read in it. UTC date-times in a tibble, as from readxl, have no zone:
+09:30 is 09:30 in the field. Those of a plain data frame, or from readr, are true UTC.
 
-readxl returns a tibble that labels a spreadsheet's clock times as UTC, so a tibble's UTC
-date-times count as having no zone: a cell that shows 09:30 is 09:30 in the field. Those of a
-plain data frame, or straight from readr, are true UTC.
-
-The model's time of day is standard time in the samples' zone, so it does not jump with daylight
-saving. Samples whose times are in UTC take it from the weather's zone instead. If both are in
-UTC but the field is elsewhere, give \code{tz}. A model keeps the offset from UTC of its time of day,
-and samples with another offset are an error unless their \code{tz} confirms it.
+The model's time of day is standard time in the samples' zone, or in the weather's if the samples
+are in UTC. If both are in UTC but the field is not, give \code{tz}. To predict in another zone than
+that of training, give the samples' \code{tz}.
 }
 
 \examples{
@@ -106,27 +90,8 @@ samples <- data.frame(
   planted = "2024-05-10",
   genotype = c("Koshihikari", "Takanari")
 )
-attribute <- convert.attribute(samples, tz = "Asia/Tokyo")
-attribute
-attribute$data[c("hour", "min", "age", "type")]
-}
-\seealso{
-Other inputs: 
-\code{\link{FIT_weather}},
-\code{\link{convert.counts}()},
-\code{\link{convert.expression}()},
-\code{\link{convert.markers}()},
-\code{\link{convert.weather}()},
-\code{\link{load.annotation}()},
-\code{\link{load.attribute}()},
-\code{\link{load.counts}()},
-\code{\link{make.study}()},
-\code{\link{summary.FIT_study}()},
-\code{\link{weather.entries}}
+convert.attribute(samples, tz = "Asia/Tokyo")$data
 }
 \concept{cultivar}
-\concept{genotype}
-\concept{inputs}
 \concept{metadata}
-\concept{sample sheet}
 \concept{time zone}

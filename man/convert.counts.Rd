@@ -23,7 +23,7 @@ the paths for it, a matrix or table laid out as for \code{\link[=convert.express
 \code{\link[=load.expression]{load.expression()}}, a \code{SummarizedExperiment} with a \code{counts} assay, or an object in the table
 below. TPM and logarithms are an error.}
 
-\item{attribute}{The samples' times, ages and genotypes: see \code{\link[=convert.attribute]{convert.attribute()}}.}
+\item{attribute}{The \link[=convert.attribute]{sample table}.}
 
 \item{library.size}{\code{"TMM"}; \code{"sum"} for plain totals, as in the paper's equation 16; or the
 reads in each sample, or one number for all, which are used as they are. Names match them to
@@ -98,20 +98,6 @@ reads <- convert.counts(study$counts, study$attribute)
 reads
 plot(reads)
 train(convert.expression(reads, 1:3), study$attribute, study$weather, make.recipe("temperature"))
-}
-\seealso{
-Other inputs: 
-\code{\link{FIT_weather}},
-\code{\link{convert.attribute}()},
-\code{\link{convert.expression}()},
-\code{\link{convert.markers}()},
-\code{\link{convert.weather}()},
-\code{\link{load.annotation}()},
-\code{\link{load.attribute}()},
-\code{\link{load.counts}()},
-\code{\link{make.study}()},
-\code{\link{summary.FIT_study}()},
-\code{\link{weather.entries}}
 }
 \concept{DESeq2}
 \concept{RNA-Seq}

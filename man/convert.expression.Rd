@@ -15,74 +15,45 @@ make.trivial.weights(samples.n, genes)
 \arguments{
 \item{data}{One of:
 \itemize{
-\item a numeric matrix;
-\item a data frame, in which a column may hold the rows' names. Other text, and annotation such as
-\code{Length}, is left out with a message;
-\item a \code{SummarizedExperiment}, with one assay or one named \code{logcounts}, \code{logcpm} or \code{expression},
-and optionally one named \code{weights};
-\item the result of \code{\link[=convert.counts]{convert.counts()}}, with its weights;
-\item a limma \code{EList}, such as the result of \code{voom()}, with its weights;
-\item an edgeR \code{DGEList}, whose counts become log2 counts per million, with its weights.
+\item a matrix, or a data frame, whose text and annotation such as \code{Length} are left out;
+\item a \code{SummarizedExperiment} with one assay or one named \code{logcounts}, \code{logcpm} or \code{expression}, and
+optionally \code{weights};
+\item the result of \code{\link[=convert.counts]{convert.counts()}}, a limma \code{EList}, or an edgeR \code{DGEList} (as log-cpm), each
+with its weights.
 }}
 
 \item{entries, genes}{The genes to keep, in order. All by default.}
 
-\item{missing}{The numbers or text that mark a missing value, such as \code{-999}. A value that looks
-like such a code is an error unless it is named here, or \code{missing} includes \code{NA}.}
+\item{missing}{As in \code{\link[=convert.attribute]{convert.attribute()}}.}
 
-\item{any.scale}{Values that look like read counts or TPM are an error when they are used, since
-FIT models logarithms: see \code{\link[=convert.counts]{convert.counts()}}. \code{TRUE} accepts them as they are.}
+\item{any.scale}{\code{TRUE} accepts values that look like counts or TPM, not logarithms.}
 
 \item{samples.n}{The number of samples.}
 }
 \value{
-A list of class \code{FIT_expression} or \code{FIT_weight}, with the matrix as \code{rawdata} and the
-genes as \code{entries}. Expression that came with weights has them as \code{weight}, and they are used
-unless others are given.
+A list of class \code{FIT_expression} or \code{FIT_weight}: the matrix \code{rawdata}, the genes as
+\code{entries}, and any \code{weight} that came with the expression.
 }
 \description{
-\code{convert.expression()} takes log expression values, and \code{convert.weight()} their precision
-weights. \code{\link[=load.expression]{load.expression()}} and \code{\link[=load.weight]{load.weight()}} read them from files. Other functions take the
-results, or the data itself. \code{make.trivial.weights()} gives every value a weight of 1.
+\code{convert.expression()} takes log expression, and \code{convert.weight()} its precision weights.
+\code{make.trivial.weights()} gives weights of 1. A sample with an \code{NA} value or weight is left out
+for that gene.
 }
 \details{
-Values are samples x genes. Genes x samples is transposed when names make that certain: the rows
-are named by \code{entries}, their column is named \code{gene} or the like, or the columns carry the names
-in the sample table. Weights are matched to genes by name. A sample with an \code{NA} value or weight
-is left out for that gene.
+Values are samples x genes. Genes x samples is transposed if the names show it: by \code{entries}, a
+column such as \code{gene}, or the sample table.
 }
 \section{Matching samples}{
 
-When both the data and the sample table name their samples, every sample of the table must be in
-the data, or the error shows the first mismatches. The table's names are its \code{sample} column, its
-row names, or any other column of distinct text. So to map one set of names to another, add a
-column with the data's names. Position is used only where one side has no names. Samples that
-the table does not list are left out, with a message.
+Samples are matched by name, and by position only if one side has no names. The sample table's
+names are its \code{sample} column, its row names, or any other column of distinct text, so an added
+column can map one set of names to another. Every listed sample must be in the data, and others
+are left out.
 }
 
 \examples{
 values <- data.frame(gene = c("Hd1", "Hd3a"), leaf1 = c(5.2, 1.1), leaf2 = c(6.0, 0.4))
-expression <- convert.expression(values)
-expression
-expression$rawdata
-make.trivial.weights(2, expression$entries)
+convert.expression(values)$rawdata
 }
-\seealso{
-Other inputs: 
-\code{\link{FIT_weather}},
-\code{\link{convert.attribute}()},
-\code{\link{convert.counts}()},
-\code{\link{convert.markers}()},
-\code{\link{convert.weather}()},
-\code{\link{load.annotation}()},
-\code{\link{load.attribute}()},
-\code{\link{load.counts}()},
-\code{\link{make.study}()},
-\code{\link{summary.FIT_study}()},
-\code{\link{weather.entries}}
-}
-\concept{expression matrix}
-\concept{inputs}
 \concept{limma}
-\concept{microarray}
 \concept{voom}

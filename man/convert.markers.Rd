@@ -26,82 +26,33 @@ replaces any map in \code{data}.}
 
 \item{missing}{Further codes of a missing genotype, such as \code{-9}.}
 
-\item{path}{The file.}
-
-\item{variable}{The object to take from an RData file.}
+\item{path, variable, encoding, dec, header, skip, sheet}{As in \code{\link[=load.attribute]{load.attribute()}}.}
 
 \item{...}{Passed to \code{convert.markers()}.}
-
-\item{encoding}{The encoding of a text file, such as \code{"latin1"}, \code{"CP932"} or \code{"UTF-16"}.}
-
-\item{dec}{The decimal mark, \code{"."} or \code{","}, where the numbers do not show it. The other mark
-then separates thousands.}
-
-\item{header}{Where the table does not show it: \code{FALSE} if there is no header, or the column
-names for such a file; \code{TRUE} if the header consists of numbers; or the numbers of its lines,
-such as \code{1:2}, which are joined.}
-
-\item{skip}{The number of lines, or of a sheet's rows, to ignore at the top. The line numbers in
-\code{header} count them too.}
-
-\item{sheet}{The name or number of a workbook's sheet. The first by default.}
 }
 \value{
-A matrix of allele doses, lines x markers, of class \code{FIT_markers}. If there is a map,
-the markers are in its order, and it is the attribute \code{map}: a data frame of \code{marker},
-\code{chromosome} and \code{position}.
+A matrix of doses, lines x markers, of class \code{FIT_markers}. Any map is its attribute
+\code{map}, and orders the markers.
 }
 \description{
 \code{load.markers()} reads a file, and \code{convert.markers()} takes an R object. \code{\link[=map.qtl]{map.qtl()}} calls them
-for you, so you need them only for their further arguments, or to check what was read.
+for you.
 }
-\section{Layouts}{
+\details{
+The table is lines x markers or the reverse, with names in its first column or its row names. It
+may hold the map, as \code{chromosome} and \code{position} (or \code{chr}, \code{pos}, \code{cM}, \code{Mb}, \code{kb} or \code{bp}).
+R/qtl's \code{"csv"} and \code{"csvr"} files work too, as does its \code{cross} of a backcross, an intercross,
+doubled haploids or recombinant inbred lines, named by a phenotype \code{id} or \code{line}.
 
-\itemize{
-\item A row for each line and a column for each marker, or the other way round. The first column, or
-the row names, names the rows. If no header such as \code{line} or \code{marker} shows which way round
-the table is, \code{\link[=map.qtl]{map.qtl()}} tells by the names of the lines.
-\item The map may be in the table, as columns or rows named \code{chromosome} and \code{position} (or \code{chr},
-\code{pos}, \code{cM}, \code{Mb}, \code{kb} or \code{bp}).
-\item R/qtl's \code{"csv"} and \code{"csvr"} files, or its \code{cross} object of a backcross, an intercross,
-doubled haploids or recombinant inbred lines. A phenotype named \code{id} or \code{line} names the lines.
+\code{A}/\code{H}/\code{B}, \code{AA}/\code{AB}/\code{BB} and \code{0/0}, \code{0/1}, \code{1/1} become the allele doses 0, 1 and 2. Numbers
+are doses as they stand. \code{NA}, an empty cell, \code{-}, \code{.}, \verb{?}, \code{N}, \code{U} and R/qtl's partly known
+genotypes are missing.
 }
-}
-
-\section{Genotypes}{
-
-\code{A}, \code{H} and \code{B}, or \code{AA}, \code{AB} and \code{BB}, or \code{0/0}, \code{0/1} and \code{1/1}, become the allele doses 0, 1
-and 2. Numbers are doses as they stand, such as 0/1/2, 0/1, -1/0/1 or imputed dosages. \code{NA}, an
-empty cell, \code{-}, \code{.}, \verb{?}, \code{N} and \code{U} are missing, and so are R/qtl's partly known genotypes.
-}
-
 \examples{
 convert.markers(data.frame(
   marker = c("m1", "m2", "m3"), chromosome = c(1, 1, 2), Mb = c(0.4, 7.5, 2.1),
   line1 = c("A", "A", "B"), line2 = c("B", "H", "-")
 ))
 }
-\seealso{
-Other inputs: 
-\code{\link{FIT_weather}},
-\code{\link{convert.attribute}()},
-\code{\link{convert.counts}()},
-\code{\link{convert.expression}()},
-\code{\link{convert.weather}()},
-\code{\link{load.annotation}()},
-\code{\link{load.attribute}()},
-\code{\link{load.counts}()},
-\code{\link{make.study}()},
-\code{\link{summary.FIT_study}()},
-\code{\link{weather.entries}}
-
-Other genetics: 
-\code{\link{add.qtl}()},
-\code{\link{map.qtl}()},
-\code{\link{plot.FIT_qtl}()}
-}
 \concept{R/qtl}
 \concept{SNP}
-\concept{genetics}
-\concept{genotype}
-\concept{inputs}

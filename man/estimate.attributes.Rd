@@ -16,65 +16,47 @@ estimate.attributes(
 )
 }
 \arguments{
-\item{models}{One model or a list: see \link{FIT_models}.}
+\item{models}{One model or a \link[=FIT_models]{list}.}
 
-\item{expression}{Samples x genes, on the scale of the training: see \code{\link[=convert.expression]{convert.expression()}}. A
-named vector is one sample. It may lack some of the models' genes, and have missing values.}
+\item{expression}{Samples x genes, or a named vector for one sample. Genes and values may be
+missing.}
 
 \item{...}{Not used.}
 
-\item{weather}{Optional: the weather of the sampling period, and of the days before it that the
-models' longest period needs. See \code{\link[=convert.weather]{convert.weather()}}.}
-
-\item{date}{Optional: the day of sampling, once or for each sample. A \code{Date}, or \code{time \%/\% 1440}
-if the weather only counts minutes. Each distinct day takes as long as a call without dates.}
+\item{weather, date}{Optional: the \link[=convert.weather]{weather}, and each sample's \code{Date} (or \code{time \%/\% 1440}). With both, the templates have that day's weather and season, and each date is a
+batch that takes as long as a whole call. Otherwise weather-responsive genes count for less.}
 
 \item{level}{The probability of each interval.}
 
-\item{max.genes}{The most genes to use. Those that their models explain best are taken.}
+\item{max.genes}{The maximum number of genes to use: those that their models explain best.}
 
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 }
 \value{
-A data frame of class \code{FIT_attribute_estimates}, with a row for each sample:\tabular{ll}{
-   Column \tab Meaning \cr
-   \code{sample} \tab Its name. \cr
-   \code{time.of.day} \tab In hours, from 0 to 24. \cr
-   \code{time.of.day.lower}, \code{.upper} \tab The interval. Across midnight it goes below 0 or above 24. \cr
-   \code{age}, \code{age.lower}, \code{age.upper} \tab In the unit of the training's ages. \cr
-   \code{type}, \code{type.probability} \tab The most probable genotype, and its posterior probability. \cr
-   \code{noise} \tab The residual standard deviation of the least noisy genes, over that in training. \cr
+A data frame of class \code{FIT_attribute_estimates}, which has a
+\link[=plot.FIT_sample_check]{plot}, with a row for each \code{sample}:
+\itemize{
+\item \code{time.of.day}, \code{time.of.day.lower} and \code{time.of.day.upper}, in hours. Across midnight, a bound
+is below 0 or above 24.
+\item \code{age}, \code{age.lower} and \code{age.upper}.
+\item \code{type} and its \code{type.probability}.
+\item \code{noise}: the residual standard deviation of the least noisy genes, over that in training.
 }
-
 
 An attribute is \code{NA} if no model depends on it, or if the sample has no values.
 }
 \description{
-Reads each sample's internal (circadian) time, its developmental age and its genotype from its
-transcriptome, with no sample table. It works for a single sample.
+Reads a sample's internal (circadian) time, developmental age and genotype from its
+transcriptome. \code{\link[=check.samples]{check.samples()}} compares such estimates with a sample table.
 }
 \details{
-The models predict a template transcriptome for every time of day, genotype and age, from a
-little below to a little above the ages of the training. A sample's posterior distribution over
-these templates gives a median and an equal-tailed interval.
-\itemize{
-\item \strong{Correlated genes.} Genes that share a rhythm also share their noise, so more genes do not
-narrow an interval without limit. The strength of that noise is estimated from the samples.
-\item \strong{Batch effects.} Each sample's normalisation and noise level are estimated from its own
-genes, and outlying genes are downweighted. The samples of one call also share an offset for
-each gene, so call the function once for each batch. An offset that mimics another age cannot
-be told from one.
-\item \strong{Weather.} With \code{weather} and \code{date}, the templates have that day's weather and season, and
-each date is a batch. Otherwise a gene that responds to the weather counts for less, and its
-template is its mean over days of \code{weather}, or without that under constant weather.
-}
+The models predict a template for every time of day, genotype and age, up to a little beyond the
+ages of training. The posterior over these templates gives medians and equal-tailed intervals. It
+allows for correlated genes, outliers, and each sample's normalisation and noise. The samples of
+one call share an offset for each gene, so call it once for each batch.
 
-The estimates assume the tissue, the day length and the expression scale of the training. Age is
-less reliable than time, because development differs between years: its intervals cover less
-than \code{level} in another season.
+The estimates assume the tissue, day length and expression scale of the training. Development
+differs between years, so in another season the intervals of age cover less than \code{level}.
 }
 \examples{
 set.seed(1)
@@ -86,19 +68,6 @@ estimates <- estimate.attributes(models, log2(second$counts + 0.5))
 head(estimates)
 plot(estimates)
 }
-\seealso{
-\code{\link[=check.samples]{check.samples()}} compares these estimates with a sample table.
-
-Other prediction: 
-\code{\link{calibrate.models}()},
-\code{\link{check.samples}()},
-\code{\link{compare.scenarios}()},
-\code{\link{prediction.errors}()},
-\code{\link{prediction.intervals}()},
-\code{\link{prediction.scores}()},
-\code{\link{predict}()}
-}
 \concept{circadian phase}
 \concept{molecular timetable}
-\concept{prediction}
 \concept{transcriptomic age}

@@ -10,12 +10,11 @@ example.data(season = "train")
 \item{season}{\code{"train"} or \code{"prediction"}.}
 }
 \value{
-A list of the data frames \code{attribute} and \code{weather}, and the matrix \code{expression}.
+A list of \code{attribute}, \code{weather} and \code{expression} (log-cpm).
 }
 \description{
-Two seasons of a rice field from \code{\link[=make.simulation]{make.simulation()}}: 180 samples to train on, and 108 of the
-next year to predict. The weather and the expression (log-cpm) are made up, although the genes
-carry the names of real ones. These are the terms that each was given:
+Two simulated seasons of a rice field: 180 samples to train on, and 108 of the next year. The
+genes have real names, and these made-up terms:
 }
 \details{
 \tabular{lll}{
@@ -31,7 +30,7 @@ carry the names of real ones. These are the terms that each was given:
 }
 
 
-The same data are files in \code{system.file("extdata", package = "FIT")}:\tabular{ll}{
+\code{system.file("extdata", package = "FIT")} has the same data as files:\tabular{ll}{
    File \tab Read with \cr
    \code{train.attribute}, \code{prediction.attribute} \tab \code{load.attribute(path)} \cr
    \code{train.weather}, \code{prediction.weather} \tab \code{load.weather(path, "weather")} \cr
@@ -40,10 +39,9 @@ The same data are files in \code{system.file("extdata", package = "FIT")}:\tabul
 }
 
 
-\code{rna-seq} also holds the training samples' counts as \code{rawcnt}. \code{prediction.expression} also holds
-\code{log.cpm}, with the five genes that the vignette of FIT 0.0.6 predicts.
+\code{rna-seq} also holds the counts, \code{rawcnt}. \code{prediction.expression} also holds \code{log.cpm}, for the
+vignette of FIT 0.0.6.
 }
 \examples{
 str(example.data())
 }
-\concept{example data}

@@ -31,38 +31,17 @@ fit.models(
 )
 }
 \arguments{
-\item{expression}{A \link[=make.study]{study}, which stands for \code{attribute} and \code{weather} too. Or log
-expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}. Models that keep a study stand for
-it, with their genes and their recipe.}
+\item{expression, weight, attribute, weather, recipe, min.expressed.rate}{As for \code{\link[=train]{train()}}.}
 
-\item{weight}{Precision weights for the expression: see \code{\link[=convert.weight]{convert.weight()}}. \code{NULL} for none.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 
-\item{attribute}{The samples' times, ages and genotypes: see \code{\link[=convert.attribute]{convert.attribute()}}.}
+\item{verbose}{Whether to show progress.}
 
-\item{weather}{The weather before the samples: see \code{\link[=convert.weather]{convert.weather()}}.}
+\item{...}{The arguments of \code{fit.models()}, with two more after \code{models}: \code{maxit}, in place of
+the recipe's, and \code{nfolds}, which has no effect. A call with a function to minimise goes to
+\code{\link[stats:optim]{stats::optim()}}.}
 
-\item{recipe}{From \code{\link[=make.recipe]{make.recipe()}}. By default, its defaults with each of the weather's factors
-that has no gap before more than a tenth of the samples.}
-
-\item{min.expressed.rate}{A gene is unexpressed, and modelled by its median, when a smaller
-proportion of its samples differs from that median.}
-
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
-
-\item{verbose}{Whether a long run shows a progress bar.}
-
-\item{...}{The arguments of \code{fit.models()}, in the same order, with two more after \code{models}:
-\itemize{
-\item \code{maxit}, the maximum number of evaluations for each factor, in place of the recipe's;
-\item \code{nfolds}, which has no effect: the lasso's error is that of leaving out one sample.
-}
-
-A call with a function to minimise goes to \code{\link[stats:optim]{stats::optim()}} unchanged.}
-
-\item{models}{The result of the stage before: see \link{FIT_models}.}
+\item{models}{The result of the stage before.}
 }
 \value{
 A list by gene of lists by factor. \code{init()} has a model for every factor, and the later
@@ -85,11 +64,3 @@ models <- init(expression, NULL, field$attribute, field$weather, recipe)
 models <- optim(expression, NULL, field$attribute, field$weather, recipe, models)
 fit.models(expression, NULL, field$attribute, field$weather, recipe, models)
 }
-\seealso{
-Other training: 
-\code{\link{cluster.genes}()},
-\code{\link{make.grid}()},
-\code{\link{make.recipe}()},
-\code{\link{train}()}
-}
-\concept{training}

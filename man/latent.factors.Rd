@@ -10,33 +10,19 @@ latent.factors(models)
 \item{models}{Models that were trained from a \link[=make.study]{study}.}
 }
 \value{
-A matrix with a row for each sample of the study and a column for each factor. It has no
-column if training found none, as with few genes. A sample that was left out has \code{NA}.
+A matrix of samples x factors, with no column if there are few genes, and \code{NA} for a
+sample that was left out.
 }
 \description{
-Much of a library's noise is common to many genes, as from its quality or its batch. Training
-estimates that noise as latent factors, and the test of weather adjusts for them. Predictions do
-not use them. Plot them against the sample table to see what they stand for, or switch them off
-with \code{make.recipe(latent.factors = FALSE)}.
+Noise that many genes share, as from a library's quality or batch, enters the test of weather as
+latent factors. Predictions do not use them. \code{make.recipe(latent.factors = FALSE)} switches them
+off.
 }
 \examples{
 field <- example.data()
 models <- train(make.study(field$expression, field$attribute, field$weather))
 dim(latent.factors(models))
 }
-\seealso{
-Other results: 
-\code{\link{FIT_methods}},
-\code{\link{annotation.tests}()},
-\code{\link{confint.FIT_models}()},
-\code{\link{find.programmes}()},
-\code{\link{model.table}()},
-\code{\link{print.FIT_ranking}()},
-\code{\link{print.FIT_terms}()},
-\code{\link{summary.FIT_models}()},
-\code{\link{write.report}()}
-}
 \concept{batch effect}
-\concept{results}
 \concept{surrogate variables}
 \concept{unwanted variation}

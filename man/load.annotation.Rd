@@ -14,68 +14,24 @@ load.annotation(
 )
 }
 \arguments{
-\item{path}{The file.}
-
-\item{variable}{The object to take from an RData file.}
-
-\item{encoding}{The encoding of a text file, such as \code{"latin1"}, \code{"CP932"} or \code{"UTF-16"}.}
-
-\item{header}{Where the table does not show it: \code{FALSE} if there is no header, or the column
-names for such a file; \code{TRUE} if the header consists of numbers; or the numbers of its lines,
-such as \code{1:2}, which are joined.}
-
-\item{sheet}{The name or number of a workbook's sheet. The first by default.}
-
-\item{skip}{The number of lines, or of a sheet's rows, to ignore at the top. The line numbers in
-\code{header} count them too.}
+\item{path, variable, encoding, header, sheet, skip}{As in \code{\link[=load.attribute]{load.attribute()}}.}
 }
 \value{
-A data frame: the table, or for a GMT file a row for each \code{gene} of each \code{term}, with
-the description as its \code{name}.
+The table, or for a GMT file a data frame of \code{gene}, \code{term} and its description, \code{name}.
 }
 \description{
-Reads an annotation for \code{\link[=annotation.tests]{annotation.tests()}}, \code{\link[=find.programmes]{find.programmes()}} or \code{\link[=write.report]{write.report()}}.
+Reads an annotation for \code{\link[=annotation.tests]{annotation.tests()}}. A \code{.gmt} or \code{.gmt.gz} file has a gene set on each
+line: its name, a description and its genes, separated by tabs. Any other file is a table.
 }
 \details{
-A file whose name ends in \code{.gmt} or \code{.gmt.gz} has a gene set on each line: its name, a
-description and its genes, separated by tabs. Any other file is a table, in a format of
-\code{\link[=load.attribute]{load.attribute()}}.
+A cell may list several GO numbers, with or without names, as RAP-DB, UniProt, DAVID, Oryzabase,
+eggNOG and InterProScan write them. Each number is a term. Terms are not propagated up the
+ontology.
 }
-\section{GO numbers}{
-
-A cell may list several GO numbers, with or without their names. Each number is a term.\tabular{ll}{
-   Source \tab A cell \cr
-   RAP-DB \tab \verb{Biological Process: translation (GO:0006412), Cellular Component: ...} \cr
-   UniProt \tab \verb{translation [GO:0006412]; ribosome [GO:0005840]} \cr
-   DAVID, Oryzabase \tab \verb{GO:0006412~translation,} or \verb{GO:0006412 - translation,} \cr
-   eggNOG, InterProScan \tab \verb{GO:0006412,GO:0005840} \cr
-}
-
-
-A gene has only the terms that are listed for it: they are not propagated up the ontology.
-}
-
 \examples{
 path <- tempfile(fileext = ".gmt")
 writeLines(c("HEAT\tHeat shock proteins\tHSP70\tHSP90", "CLOCK\tCore clock\tTOC1"), path)
 load.annotation(path)
-unlink(path)
 }
-\seealso{
-Other inputs: 
-\code{\link{FIT_weather}},
-\code{\link{convert.attribute}()},
-\code{\link{convert.counts}()},
-\code{\link{convert.expression}()},
-\code{\link{convert.markers}()},
-\code{\link{convert.weather}()},
-\code{\link{load.attribute}()},
-\code{\link{load.counts}()},
-\code{\link{make.study}()},
-\code{\link{summary.FIT_study}()},
-\code{\link{weather.entries}}
-}
-\concept{GMT}
 \concept{Gene Ontology (GO)}
 \concept{MSigDB}
-\concept{inputs}

@@ -62,21 +62,20 @@ load.weight(
 
 \item{sample}{The rows to keep. All by default.}
 
-\item{...}{Passed to the \verb{convert.*()} function: \code{tz}, \code{date.order}, \code{missing} and others.}
+\item{...}{Passed to the \verb{convert.*()} function, such as \code{tz}, \code{columns} and \code{missing}.}
 
 \item{encoding}{The encoding of a text file, such as \code{"latin1"}, \code{"CP932"} or \code{"UTF-16"}.}
 
-\item{dec}{The decimal mark, \code{"."} or \code{","}, where the numbers do not show it. The other mark
-then separates thousands.}
+\item{dec}{The decimal mark, \code{"."} or \code{","}, if the numbers do not show it, as with \verb{1,250}. The
+other mark then separates thousands.}
 
-\item{header}{Where the table does not show it: \code{FALSE} if there is no header, or the column
-names for such a file; \code{TRUE} if the header consists of numbers; or the numbers of its lines,
-such as \code{1:2}, which are joined.}
+\item{header}{\code{FALSE} or the column names if there is no header; \code{TRUE} for a header of numbers;
+or its line numbers in the file, such as \code{1:2}.}
 
-\item{sheet}{The name or number of a workbook's sheet. The first by default.}
+\item{sheet}{The name or number of a workbook's sheet.}
 
-\item{skip}{The number of lines, or of a sheet's rows, to ignore at the top. The line numbers in
-\code{header} count them too.}
+\item{skip}{The number of lines to ignore at the top. A title needs it if it looks like a table
+or has over 100 lines (10 in a very wide table).}
 
 \item{entries}{The weather factors or genes to keep, in order. All by default.}
 }
@@ -84,34 +83,22 @@ such as \code{1:2}, which are joined.}
 What the \verb{convert.*()} function returns.
 }
 \description{
-Each function reads a file and passes its content to \code{\link[=convert.attribute]{convert.attribute()}},
-\code{\link[=convert.weather]{convert.weather()}}, \code{\link[=convert.expression]{convert.expression()}} or \code{\link[=convert.weight]{convert.weight()}}. For read counts, see
-\code{\link[=load.counts]{load.counts()}}.
+Each function reads a file and passes it to \code{\link[=convert.attribute]{convert.attribute()}}, \code{\link[=convert.weather]{convert.weather()}},
+\code{\link[=convert.expression]{convert.expression()}} or \code{\link[=convert.weight]{convert.weight()}}. For read counts, see \code{\link[=load.counts]{load.counts()}}.
 }
 \details{
-The format is detected from the content, so a file needs no extension.
-\itemize{
-\item \strong{A text table}, such as CSV or TSV, which may be compressed.
-\item \strong{An Excel workbook} (\code{.xlsx} or \code{.xls}), if the package readxl is installed. Dates and times
-are read as the cells show them, with no time zone.
-\item \strong{RData}, with the object's name as \code{variable}, or \strong{RDS}.
-\item The output of \strong{\code{\link[=dput]{dput()}}}, which is read as data and never run.
-}
+The content shows the format: a text table, possibly compressed; an Excel workbook (\code{.xlsx} or
+\code{.xls}, with readxl); RData; RDS; or the output of \code{\link[=dput]{dput()}}, which is never run.
 }
 \section{Tables}{
 
-Fields may be separated by commas, semicolons, tabs, bars or spaces, and numbers may have decimal
-points or commas. A number such as \verb{1,250} may mean two things: the other numbers or \code{dec}
-decide, or it is an error. A point is a decimal point unless they show otherwise.
+Commas, semicolons, tabs, bars or spaces may separate the fields. Between spaces, a blank cell is
+found by its position under the header, as in DSSAT's and APSIM's files.
 
-Empty rows, comments (\verb{#} or \code{!}), lines of units, repetitions of the header and anything above
-it are skipped. A title of over 100 lines (10 in a very wide table) needs \code{skip}. A \verb{#} line that
-has a name for each column is the header if there is no other. In weather and sample tables, a
-repeated column name is prefixed with the lines below or above it, as in \verb{Max Temp}, and a file
-without a header has the columns \code{V1}, \code{V2} and so on.
-
-Where spaces separate the fields and some cells are blank, each value must stand under its
-column's name, or it is an error. The daily weather files of DSSAT and APSIM need no argument.
+Empty rows, comments (\verb{#} or \code{!}), lines of units, titles and repeated headers are skipped. A \verb{#}
+line that names each column is the header if there is no other. In weather and sample tables, a
+repeated column name is prefixed with the lines next to it, as in \verb{Max Temp}, and columns without
+a header are \code{V1}, \code{V2} and so on.
 }
 
 \examples{
@@ -123,28 +110,7 @@ writeLines(c(
   "13.06.2024;09:10;21,3;63"
 ), path)
 load.weather(path, entries = c(temperature = "Temp"), tz = "Europe/Berlin")
-
-ex <- cbind(Hd1 = c(5.2, 6.0), Hd3a = c(1.1, 0.4))
-save(ex, file = path)
-load.expression(path, "ex", "Hd3a")
-unlink(path)
-}
-\seealso{
-Other inputs: 
-\code{\link{FIT_weather}},
-\code{\link{convert.attribute}()},
-\code{\link{convert.counts}()},
-\code{\link{convert.expression}()},
-\code{\link{convert.markers}()},
-\code{\link{convert.weather}()},
-\code{\link{load.annotation}()},
-\code{\link{load.counts}()},
-\code{\link{make.study}()},
-\code{\link{summary.FIT_study}()},
-\code{\link{weather.entries}}
 }
 \concept{data logger}
-\concept{inputs}
-\concept{read CSV}
 \concept{spreadsheet}
 \concept{xlsx}

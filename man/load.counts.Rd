@@ -18,79 +18,37 @@ load.counts(
 )
 }
 \arguments{
-\item{path}{One file or several. Names, if it has any, name the samples.}
+\item{path}{One file or several, optionally named by sample.}
 
 \item{...}{Not used.}
 
-\item{samples}{The samples' names in order, or a function that makes them from the default ones.}
+\item{samples}{The samples' names, or a function that makes them from the default ones.}
 
-\item{column}{The name of the column that holds each file's counts, or the strand for STAR.}
+\item{column}{The column of each file's counts: by default \code{expected_count}, \code{NumReads} or
+\code{est_counts}. For STAR, \code{"unstranded"}, \code{"forward"} or \code{"reverse"}.}
 
-\item{variable}{The object to take from an RData file.}
-
-\item{encoding}{The encoding of a text file, such as \code{"latin1"}, \code{"CP932"} or \code{"UTF-16"}.}
-
-\item{dec}{The decimal mark, \code{"."} or \code{","}, where the numbers do not show it. The other mark
-then separates thousands.}
-
-\item{header}{Where the table does not show it: \code{FALSE} if there is no header, or the column
-names for such a file; \code{TRUE} if the header consists of numbers; or the numbers of its lines,
-such as \code{1:2}, which are joined.}
-
-\item{sheet}{The name or number of a workbook's sheet. The first by default.}
-
-\item{skip}{The number of lines, or of a sheet's rows, to ignore at the top. The line numbers in
-\code{header} count them too.}
+\item{variable, encoding, dec, header, sheet, skip}{As in \code{\link[=load.attribute]{load.attribute()}}.}
 }
 \value{
 A matrix of genes x samples, with the dimensions named \code{gene} and \code{sample}.
 }
 \description{
-Reads one table of all samples, or a file for each sample, for \code{\link[=convert.counts]{convert.counts()}}.
+Reads one table of all samples, or a file for each, for \code{\link[=convert.counts]{convert.counts()}}.
 }
 \details{
-\tabular{ll}{
-   Files \tab Counts \cr
-   A table of genes x samples, as from featureCounts \tab Every numeric column but annotation \cr
-   HTSeq \tab Every column but the genes' attributes \cr
-   STAR \code{ReadsPerGene.out.tab} \tab \code{"unstranded"}, \code{"forward"} or \code{"reverse"} \cr
-   RSEM, salmon, kallisto \tab \code{expected_count}, \code{NumReads}, \code{est_counts} \cr
-}
+Annotation, such as \code{Chr} or \code{Length}, and the totals of unassigned reads are left out. Files
+must list the same genes, in any order. Of STAR's columns, a stranded one is taken if it has over
+80\% of the reads of both strands. salmon and kallisto count transcripts: to sum them by gene,
+pass the result of \code{tximport::tximport()} to \code{\link[=convert.counts]{convert.counts()}}.
 
-
-Annotation, such as \code{Chr}, \code{Start}, \code{Length} or gene symbols, and the totals of unassigned reads
-are left out. Of STAR's columns, a stranded one is taken if it has over 80\% of the reads of both
-strands, and a message says which. Files must list the same genes, in any order. salmon and
-kallisto count transcripts: to sum them by gene, pass the result of \code{tximport::tximport()} to
-\code{\link[=convert.counts]{convert.counts()}}.
-
-A sample is named by its column, or else by its file. Directories and the pipeline's suffixes are
-dropped, so \verb{bam/R-01.sorted.bam} and \verb{R-01_ReadsPerGene.out.tab} are both \code{R-01}. Where all
-files have one name, as in \code{R-01/quant.sf}, the directory names the sample.
+A sample is named by its column, or else its file or directory: \verb{bam/R-01.sorted.bam},
+\verb{R-01_ReadsPerGene.out.tab} and \code{R-01/quant.sf} are all \code{R-01}.
 }
 \examples{
 paths <- file.path(tempdir(), c("leaf1.htseq.txt", "leaf2.htseq.txt"))
 writeLines(c("Hd1\t120", "Hd3a\t4", "__no_feature\t900"), paths[1])
 writeLines(c("Hd1\t95", "Hd3a\t31", "__no_feature\t870"), paths[2])
 load.counts(paths)
-load.counts(paths, samples = toupper)
-unlink(paths)
 }
-\seealso{
-Other inputs: 
-\code{\link{FIT_weather}},
-\code{\link{convert.attribute}()},
-\code{\link{convert.counts}()},
-\code{\link{convert.expression}()},
-\code{\link{convert.markers}()},
-\code{\link{convert.weather}()},
-\code{\link{load.annotation}()},
-\code{\link{load.attribute}()},
-\code{\link{make.study}()},
-\code{\link{summary.FIT_study}()},
-\code{\link{weather.entries}}
-}
-\concept{RNA-Seq}
 \concept{count matrix}
 \concept{import}
-\concept{inputs}

@@ -7,24 +7,21 @@
 make.grid(weather, envs = NULL, time.step = NULL)
 }
 \arguments{
-\item{weather}{The weather: see \code{\link[=convert.weather]{convert.weather()}}.}
+\item{weather}{The \link[=convert.weather]{weather}.}
 
-\item{envs}{The factors. All of the weather's by default.}
+\item{envs}{The factors. All by default.}
 
-\item{time.step}{The minutes between the readings that models take from the weather, a multiple
-of the weather's own step. By default the smallest such multiple from 10 up.}
+\item{time.step}{As in \code{\link[=make.recipe]{make.recipe()}}.}
 }
 \value{
 A list of numeric vectors, six for each factor.
 }
 \description{
-The grid that training searches unless the recipe has its own. Edit it, and pass it to
-\code{\link[=make.recipe]{make.recipe()}} as \code{init.data}.
+Edit it, and pass it to \code{\link[=make.recipe]{make.recipe()}} as \code{init.data}. Every combination is tried on both sides
+of the threshold, up to 100 million points. Values beyond the bounds of training are clamped.
 }
 \details{
-Each factor has six axes. Every combination is tried, as a response to values above the threshold
-and to values below it. A grid may have up to 100 million such points. Values outside the bounds
-of training are clamped to them.\tabular{lll}{
+\tabular{lll}{
    Axis \tab Meaning \tab Default \cr
    \verb{env.<e>.period} \tab The memory window: minutes of weather that count \tab 10 minutes to 3 days \cr
    \verb{env.<e>.amplitude} \tab Log steepness: low follows the dose, high is a switch \tab -2, 0 and 3 \cr
@@ -35,33 +32,20 @@ of training are clamped to them.\tabular{lll}{
 }
 
 
-In a seasonal study, the periods of training's default grid go on doubling, up to a quarter of
-the span of the samples or 192 days. That is a study with daily weather, with samples within four
-hours of the day, or with samples in nine months of the year. A long memory is significant only
-if it explains more than a yearly cycle does, which takes years with different weather.
+In a seasonal study, training's default periods go on doubling, up to a quarter of the samples'
+span or 192 days. That is a study with daily weather, or with samples within four hours of the
+day or in nine months of the year. A long memory is significant only if years differ in their
+weather.
 
-Samples with less weather before them than the longest period are left out of training. When the
-recipe has no grid, the periods are shortened as far as is needed to keep nine tenths of the
-samples, and a message gives the longest. A study that samples through the day, as in growth
-chambers, loses no sample to a period beyond three days: those go only as far as the weather
-before every sample does.
+Samples with less weather before them than the longest period are left out. So the default
+periods are shortened to keep nine tenths of the samples, with a message. A study that samples
+through the day loses no sample to periods beyond three days.
 }
 \examples{
 grid <- make.grid(example.data()$weather, "temperature")
 grid$env.temperature.period <- c(60, 360, 1440)
 make.recipe("temperature", init.data = grid)
 }
-\seealso{
-Other training: 
-\code{\link{cluster.genes}()},
-\code{\link{init}()},
-\code{\link{make.recipe}()},
-\code{\link{train}()}
-}
-\concept{diurnal gating}
-\concept{grid search}
-\concept{memory window}
 \concept{seasonal expression}
 \concept{time lag}
-\concept{training}
 \concept{vernalization}

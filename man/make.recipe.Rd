@@ -2,7 +2,7 @@
 % Please edit documentation in R/train-recipe.R
 \name{make.recipe}
 \alias{make.recipe}
-\title{Choose the search, optimisation and variable selection of training}
+\title{Choose the weather factors, covariates and methods of training}
 \usage{
 make.recipe(
   envs,
@@ -19,93 +19,71 @@ make.recipe(
 )
 }
 \arguments{
-\item{envs}{The weather factors to try. Each gene keeps the best one. \code{character()} gives the
-model without weather, which \code{\link[=cross.validate]{cross.validate()}} can compare with.}
+\item{envs}{The weather factors to try. \code{character()} gives models without weather.}
 
 \item{init}{Where the search starts: \code{"gridsearch"}, \code{"cluster"} (see \code{\link[=cluster.genes]{cluster.genes()}}) or
 \code{"manual"}.}
 
-\item{optim}{The stages of the Nelder-Mead search, in order: \code{"lm"} lowers the deviance,
-\code{"lasso"} goes on from there to lower the lasso's leave-one-out error, and \code{"none"} moves
-nothing.}
+\item{optim}{The stages of the Nelder-Mead search: \code{"lm"} lowers the deviance, \code{"lasso"} then the
+lasso's leave-one-out error, and \code{"none"} moves nothing.}
 
 \item{fit}{How the terms and coefficients are found:
 \itemize{
-\item \code{"fit.lasso"} selects terms by the adaptive group lasso, and is the one to interpret;
+\item \code{"fit.lasso"} selects few terms, and is the one to interpret;
 \item \code{"fit.ensemble"} predicts best: see \link{FIT_ensemble};
-\item \code{"fit.lrt"} is the earlier model of Nagano et al. (2012), chosen by likelihood-ratio tests;
-\item \code{"fit.lm"} keeps all terms.
+\item \code{"fit.lrt"} is the model of Nagano et al. (2012), chosen by likelihood-ratio tests;
+\item \code{"fit.lm"} keeps the paper's nine terms, with no shapes and no test.
 }}
 
-\item{init.data}{A grid like that of \code{\link[=make.grid]{make.grid()}}, which is the default. For
-\code{"manual"}, a list of:
+\item{init.data}{A \link[=make.grid]{grid}. For \code{"manual"}, a list of:
 \itemize{
 \item \code{params}: a model's \code{params} for each gene, by name, or one for all;
 \item \code{response.type}: 1 (the default) or -1, or one for each factor or each gene, by name;
 \item \code{input.mean} and \code{input.sd}: the scales of those \code{params}, by default the training data's.
 }}
 
-\item{time.step}{The minutes between the readings that models take from the weather, a multiple
-of the weather's own step. By default the smallest such multiple from 10 up.}
+\item{time.step}{The minutes between the readings that models take, a multiple of the weather's
+step. By default the smallest from 10 up.}
 
 \item{gate.open.min}{The minimum number of minutes a day for which a diurnal gate is open.}
 
-\item{opts}{Settings by method. The defaults are \code{list(lm = list(maxit = 1500), lasso = list(maxit = 1000), fit.lasso = list(level = 0.003, fdr = 0.05))}. \code{maxit} limits the
-evaluations for each factor. A gene responds to the weather if its p-value is at most \code{level},
-or its false discovery rate over all genes of the call at most \code{fdr}. \code{fit.ensemble} and
-\code{fit.lrt} have the same two settings, and the latter tests every term at \code{level}. \code{nfolds} is
-accepted and has no effect. \code{fit.lasso = list(selection = "paper")} selects as Iwayama et al.
-(2017) do, by leave-one-out error and with no test: many genes then get a false response.}
+\item{opts}{Settings by method. The defaults are \code{list(lm = list(maxit = 1500), lasso = list(maxit = 1000), fit.lasso = list(level = 0.003, fdr = 0.05))}.
+\itemize{
+\item A gene responds if its p-value is at most \code{level}, or its false discovery rate at most \code{fdr}.
+\code{fit.ensemble} and \code{fit.lrt} have both too, and the latter tests every term at \code{level}.
+\item \code{maxit} limits the evaluations for each factor. \code{nfolds} has no effect.
+\item \code{fit.lasso = list(selection = "paper")} selects as Iwayama et al. (2017) do, with no test: many
+genes then get a false response.
+}}
 
-\item{covariates}{Columns of the sample table to adjust for, such as a batch, a block or RNA
-quality. See the section below.}
+\item{covariates}{Columns of the sample table to adjust for, such as a batch or RNA quality.}
 
-\item{max.factors}{2 lets a model have a second response, to another factor or to the same: see
-\link{FIT_two_factor_model}.}
+\item{max.factors}{2 allows a \link[=FIT_two_factor_model]{second response}, with \code{"fit.lrt"} or the
+default \code{"fit.lasso"}.}
 
-\item{latent.factors}{Whether the test of weather adjusts for the noise that genes share, or the
-maximum number of such factors: see \code{\link[=latent.factors]{latent.factors()}}.}
+\item{latent.factors}{Whether the test adjusts for \code{\link[=latent.factors]{latent.factors()}}, or their maximum number.}
 }
 \value{
 A list of these arguments, of class \code{FIT_recipe}.
 }
 \description{
-A recipe names the weather factors and the method of each of the three stages. Only \code{envs} is
-needed. \code{vignette("model")} describes the methods.
+Only \code{envs} is needed. \code{vignette("model")} describes the methods.
 }
 \section{Covariates}{
 
-Each level of a categorical covariate gets an offset, and a numeric one a slope, in the test of
-weather and in the fit. No selection drops them. Whole numbers that each occur three times or
-more on average are levels; for a slope, \code{scale()} them. \code{"day"} is the sampling date. A message
-says how each column was read. There may be up to 500 levels in all, and three for every four
-samples.
+Each level of a categorical covariate gets an offset, and a numeric one a slope, in the test and
+in the fit. They need a fit with a test. Whole numbers that occur three times or more on average
+are levels: for a slope, \code{scale()} them. \code{"day"} is the sampling date. There may be up to 500
+levels, and three for every four samples.
 
-A covariate that goes with the sampling day leaves only the weather within days as evidence. That
-costs power, and the p-values stay valid. Prediction for samples without a covariate, or at a new
-level, uses the average of the levels or the mean, with a message.
-
-Covariates and \code{max.factors = 2} need \code{"fit.lasso"} with its default selection, or \code{"fit.lrt"}.
-The \code{init} and \code{optim} stages, which supply starting values, do not use them.
+A covariate that follows the weather or the sampling day costs power, but not validity. A
+prediction without a covariate, or at a new level, uses its average.
 }
 
 \examples{
 make.recipe(c("temperature", "radiation"))
 make.recipe("temperature", gate.open.min = 360, opts = list(fit.lasso = list(level = 0.001)))
 }
-\seealso{
-Other training: 
-\code{\link{cluster.genes}()},
-\code{\link{init}()},
-\code{\link{make.grid}()},
-\code{\link{train}()}
-}
 \concept{batch effect}
 \concept{confounding}
-\concept{covariate}
-\concept{false-positive rate}
-\concept{group lasso}
-\concept{likelihood-ratio test}
-\concept{model selection}
 \concept{significance level}
-\concept{training}

@@ -19,76 +19,58 @@ make.simulation(
 )
 }
 \arguments{
-\item{models}{The true models: a number of genes to draw, a table that describes them, or FIT
-models such as trained ones.}
+\item{models}{A number of genes to draw, a table that describes them, or FIT models.}
 
-\item{constant.genes}{How many genes of constant expression to add.}
+\item{constant.genes}{The number of constant genes to add.}
 
-\item{interval}{The hours between sampling times: 2, 4, 6, 8, 12 or 24. Each time gets
-\code{interval / 2} samples.}
+\item{interval}{The hours between sampling times: 2, 4, 6, 8, 12 or 24, each with \code{interval / 2}
+samples.}
 
-\item{attribute}{Your own design, in place of the weekly one: see \code{\link[=convert.attribute]{convert.attribute()}}.}
+\item{attribute, weather}{Your own \link[=convert.attribute]{design} and \link[=convert.weather]{weather}. By
+default all \link{weather.entries} are simulated every 10 minutes, from 42 days before the first
+sample.}
 
-\item{weather}{Your own weather: see \code{\link[=convert.weather]{convert.weather()}}. By default all of \link{weather.entries} are
-simulated every 10 minutes, from 42 days before the first sample.}
+\item{envs}{The factors of drawn responses. By default temperature and radiation, or else all.}
 
-\item{envs}{The factors that drawn genes respond to. By default temperature and radiation, or all
-factors of weather that has neither.}
+\item{year}{The year of the simulated weather, if the design gives none.}
 
-\item{year}{The year of the simulated weather, when the design does not give one.}
+\item{depth}{Scales the mean counts, for all samples or for each. For models of log-cpm, the
+millions of reads.}
 
-\item{depth}{Scales the mean counts: one number, or one for each sample. For models of log-cpm it
-is the millions of reads in a sample.}
+\item{dispersion}{A function of the mean count. The variance is \code{mean + dispersion * mean^2}.}
 
-\item{dispersion}{A function from the genes' mean counts to their dispersions. The variance of a
-count is \code{mean + dispersion * mean^2}.}
+\item{null.genes}{The number of added genes with only a pattern: for every pattern, or by name,
+as in \code{c(outliers = 50)}.}
 
-\item{null.genes}{How many genes to add that have a pattern and no other term: one number for
-every pattern, or numbers named by pattern, such as \code{c(daily.peak = 100, outliers = 50)}.}
-
-\item{patterns}{The names of patterns to add to each gene of \code{models}.}
+\item{patterns}{The patterns to add to each gene of \code{models}.}
 }
 \value{
-A list of class \code{FIT_simulation}:
-\itemize{
-\item \code{attribute} and \code{weather}: the design and its weather;
-\item \code{counts}: samples x genes;
-\item \code{models}: the true models, named by gene;
-\item \code{truth}: the expected expression on the log2 scale, samples x genes;
-\item \code{dispersion}: that of each gene;
-\item \code{patterns}: a logical matrix of genes x patterns.
-}
+A list of class \code{FIT_simulation}: \code{attribute}, \code{weather}, \code{counts} and their expected
+log2 \code{truth} (samples x genes), the true \code{models}, each gene's \code{dispersion}, and a logical
+matrix of genes x \code{patterns}.
 }
 \description{
-Makes weather, a sampling design, true models and read counts, as in section 3.2 of Iwayama et
-al. (2017). Use it to see what a design can detect before you collect the samples. Any part can
-be your own. Call \code{\link[=set.seed]{set.seed()}} first for the same result each time.
+Makes weather, a design, true models and counts, as in section 3.2 of Iwayama et al. (2017). Any
+part can be your own. Call \code{\link[=set.seed]{set.seed()}} first to repeat a result.
 }
 \details{
-The default design takes 12 samples on one day a week, in the last 15 weeks of the weather. The
-plants are of one genotype, and 11 days old at first. With the default weather, which is that of
-a humid summer at 36 degrees north, these are the paper's 180 samples from 12 June to 18
-September.
-
-A count is negative binomial with the mean \code{depth * 2^expression}. The natural log of a new
-gene's mean count, at a \code{depth} of 1, is normal with mean 5 and standard deviation 1. A
-simulation may have up to 200 million counts.
+The default design has 12 samples on one day a week, in the last 15 weeks of the weather, of one
+genotype that is 11 days old at first. The default weather is a humid summer at 36 degrees north.
+Counts, up to 200 million, are negative binomial with the mean \code{depth * 2^expression}.
 }
 \section{Describing genes}{
 
-A table has a row for each gene, and any of these columns. A term's size is its standard
-deviation on the log2 scale, with a minus sign for a fall. Drawn genes have sizes of 0.3 to 0.7.\tabular{lll}{
-   Column \tab Meaning \tab If absent or \code{NA} \cr
-   \code{gene} \tab The name \tab \code{gene1}, \code{gene2}, ... \cr
-   \code{mean.count} \tab The mean count at a \code{depth} of 1 \tab Drawn \cr
-   \code{age}, \code{clock}, \code{ageClock}, \code{response}, \code{ageResponse} \tab The sizes of the terms \tab 0 \cr
-   \code{genotype} \tab The change from \code{type} 0 to 1, or from its first level to its second \tab 0 \cr
-   \code{clock.phase} \tab The hour of the clock's peak \tab 12 \cr
-   \code{env} \tab The weather factor \tab The first of \code{envs} \cr
-   \code{side} \tab A response to values \code{"above"} or \code{"below"} the threshold \tab \code{"above"} \cr
-   \code{threshold} \tab In the factor's own units \tab The factor's mean \cr
-   \code{shape} \tab \code{"dose"} grows with the distance from the threshold; \code{"switch"} does not \tab \code{"dose"} \cr
-   \code{period} \tab The memory window: the minutes of weather that count \tab 180 \cr
+A table has a row for each gene. A term's size is its standard deviation on the log2 scale,
+negative for a fall. Drawn genes have sizes of 0.3 to 0.7.\tabular{lll}{
+   Column \tab Meaning \tab Default \cr
+   \code{gene} \tab The name \tab \code{gene1}, ... \cr
+   \code{mean.count} \tab At a \code{depth} of 1 \tab \code{exp(rnorm(1, 5))} \cr
+   \code{age}, \code{clock}, \code{ageClock}, \code{response}, \code{ageResponse} \tab Sizes \tab 0 \cr
+   \code{genotype} \tab The change from the first \code{type} to the second \tab 0 \cr
+   \code{clock.phase} \tab The hour of the peak \tab 12 \cr
+   \code{env} \tab The weather factor \tab \code{envs[1]} \cr
+   \code{side}, \code{threshold}, \code{period} \tab As in \code{\link[=model.table]{model.table()}} \tab \code{"above"}, the mean, 180 \cr
+   \code{shape} \tab \code{"dose"} or \code{"switch"} \tab \code{"dose"} \cr
    \code{gate} \tab \code{"none"}, \code{"cosine"} or \code{"rectangle"} \tab \code{"none"} \cr
    \code{gate.phase}, \code{gate.hours} \tab The hour of the gate's centre; a rectangle's width \tab 12, 12 \cr
 }
@@ -96,31 +78,19 @@ deviation on the log2 scale, with a minus sign for a fall. Drawn genes have size
 
 \section{Patterns that do not depend on the weather}{
 
-Real genes have shapes and noise that the model's terms lack, and a test can mistake them for a
-response. \code{null.genes} adds genes with one such pattern and no response, to measure the
-false-positive rate. \code{patterns} adds them to the genes of \code{models}, to measure power. Each gene
-draws its own phases and sizes, which are on the log2 scale.\tabular{ll}{
-   Shape \tab What is added to \code{truth} \cr
-   \code{daily.peak} \tab A peak of height 1 to 3, and 2 to 6 hours wide at half its height \cr
-   \code{harmonics} \tab Cosines of 24, 12, 8 and 6 hours, with amplitudes near 1, 1/2, 1/3 and 1/4 \cr
-   \code{changing.rhythm} \tab A rhythm that turns into an unrelated one with age \cr
-   \code{age.hump} \tab A Gaussian rise or dip of 1 to 2, in mid-season \cr
-   \code{age.sigmoid} \tab A logistic step of 1 to 3, up or down \cr
-   \code{site.offset} \tab An offset for each \code{site}, with a standard deviation of 0.7 \cr
-   \code{detection.floor} \tab A rhythm whose mean count is below 1 for 8 to 12 hours a day \cr
+Real genes have shapes and noise that a test can mistake for a response. \code{null.genes} measures
+false positives under them, and \code{patterns} power. Shapes enter \code{truth}, but no pattern enters
+\code{models}. Sizes are in log2 units.
+\itemize{
+\item Shapes: \code{daily.peak} (1 to 3 high, 2 to 6 hours wide), \code{harmonics} (24, 12, 8 and 6 hours),
+\code{changing.rhythm} (with age), \code{age.hump} (1 to 2, mid-season), \code{age.sigmoid} (1 to 3),
+\code{site.offset} (SD 0.7) and \code{detection.floor} (a mean count below 1 for 8 to 12 hours a day).
+\item Noise: \code{autocorrelation} (SD 0.2 to 0.5, over 2 hours to 2 weeks), \code{outliers} (3 to 5, in 1\% of
+the samples), \code{heavy.tails} (0.4 times t with 3 degrees of freedom), \code{daily.variance} (SD 0 to
+\enumerate{
+\item and \code{dropouts} (2\% zeros).
 }
-\tabular{ll}{
-   Noise \tab What is added beside the negative binomial noise \cr
-   \code{autocorrelation} \tab Noise of 0.2 to 0.5 that is correlated over 2 hours to 2 weeks \cr
-   \code{outliers} \tab 3 to 5, up or down, in 1\% of the samples (at least one) \cr
-   \code{heavy.tails} \tab 0.4 times Student's t with 3 degrees of freedom \cr
-   \code{daily.variance} \tab Noise whose standard deviation cycles between 0 and 1 each day \cr
-   \code{dropouts} \tab Counts of 0 in 2\% of the samples (at least one) \cr
 }
-
-
-Shapes other than \code{detection.floor} keep the gene's mean count. The result's \code{models} hold no
-pattern, so a simulation from them does not repeat it.
 }
 
 \examples{
@@ -129,17 +99,5 @@ genes <- data.frame(
   gene = c("dawn", "heat"), clock = c(0.6, 0), clock.phase = 5,
   response = c(0, 0.6), env = "temperature", threshold = 25, period = 360
 )
-simulation <- make.simulation(genes, constant.genes = 100)
-simulation
-simulation$models$heat
-
-# The same genes in another year, sampled every 2 hours.
-make.simulation(simulation$models, interval = 2, year = 2009)
-
-# Genes without a response, and responding genes that have a narrow peak and outliers too.
-make.simulation(genes, null.genes = 10, patterns = c("daily.peak", "outliers"))
+make.simulation(genes, constant.genes = 100, patterns = "outliers")
 }
-\concept{RNA-Seq}
-\concept{experimental design}
-\concept{power analysis}
-\concept{simulation}

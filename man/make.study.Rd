@@ -7,64 +7,36 @@
 make.study(expression, attribute, weather, weight = NULL, ..., genes = NULL)
 }
 \arguments{
-\item{expression}{Log expression, samples x genes (see \code{\link[=convert.expression]{convert.expression()}}), or the result of
-\code{\link[=convert.counts]{convert.counts()}}.}
+\item{expression}{The result of \code{\link[=convert.counts]{convert.counts()}}, or \link[=convert.expression]{log expression}.}
 
-\item{attribute}{The samples' times, ages and genotypes: see \code{\link[=convert.attribute]{convert.attribute()}}. Its other
-columns, such as a batch or a treatment, stay in the study.}
+\item{attribute}{The \link[=convert.attribute]{sample table}. All its columns stay in the study.}
 
-\item{weather}{The weather before the samples: see \code{\link[=convert.weather]{convert.weather()}}. \code{NULL} for a study
-without weather.}
+\item{weather}{The \link[=convert.weather]{weather}, or \code{NULL}.}
 
-\item{weight}{Precision weights: see \code{\link[=convert.weight]{convert.weight()}}. By default those that come with
-\code{expression}, if any.}
+\item{weight}{Precision weights. By default those that come with \code{expression}.}
 
 \item{...}{Not used.}
 
 \item{genes}{The genes to keep, by name or index. All by default.}
 }
 \value{
-A list of class \code{FIT_study}, with the samples in the order of \code{attribute}:
+A list of class \code{FIT_study}, which has a \link[=summary.FIT_study]{summary}:
 \itemize{
-\item \code{expression} and \code{weight}: matrices of samples x genes. \code{weight} may be \code{NULL}.
-\item \code{attribute} and \code{weather}: as from \code{\link[=convert.attribute]{convert.attribute()}} and \code{\link[=convert.weather]{convert.weather()}}.
-\item \code{library.size}: that of each sample.
-\item \code{zero.share}: the proportion of the counts that are 0, for each \code{sample} and for each \code{gene}.
+\item \code{expression} and \code{weight} (or \code{NULL}): samples x genes, in the order of \code{attribute}.
+\item \code{attribute} and \code{weather}, converted.
+\item With counts, each sample's \code{library.size}, and \code{zero.share}: the proportion of zero counts for
+each \code{sample} and each \code{gene}.
 }
-
-The last two are \code{NULL} unless \code{expression} is from \code{\link[=convert.counts]{convert.counts()}}.
 }
 \description{
-\code{make.study()} checks the three tables and matches their samples, once. Every function that takes
-\code{expression}, \code{attribute} and \code{weather} takes a study instead, and its next positional argument
-is the one after those three: \code{train(study, recipe)}, \code{predict(models, study)}.
-}
-\details{
-Models that were trained from a study keep it, so \code{\link[=rank.genes]{rank.genes()}}, \code{confint()}, \code{residuals()},
-\code{plot(models, gene)}, \code{\link[=check.samples]{check.samples()}}, \code{\link[=compare.groups]{compare.groups()}}, \code{\link[=cross.validate]{cross.validate()}} and
-\code{\link[=run.placebo.test]{run.placebo.test()}} need only the models. See \link{FIT_models} before you share them.
+Checks the three tables and matches their samples. In any function, a study stands for
+\code{expression}, \code{attribute} and \code{weather}, as in \code{train(study, recipe)}. Models keep their study,
+so \code{\link[=rank.genes]{rank.genes()}} and other functions need only the \link[=FIT_models]{models}.
 }
 \examples{
 field <- example.data()
 study <- make.study(field$expression, field$attribute, field$weather)
-study
 models <- train(study)
-head(residuals(models))
+models
+models[[1]]
 }
-\seealso{
-Other inputs: 
-\code{\link{FIT_weather}},
-\code{\link{convert.attribute}()},
-\code{\link{convert.counts}()},
-\code{\link{convert.expression}()},
-\code{\link{convert.markers}()},
-\code{\link{convert.weather}()},
-\code{\link{load.annotation}()},
-\code{\link{load.attribute}()},
-\code{\link{load.counts}()},
-\code{\link{summary.FIT_study}()},
-\code{\link{weather.entries}}
-}
-\concept{data set}
-\concept{experiment}
-\concept{inputs}

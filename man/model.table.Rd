@@ -7,17 +7,15 @@
 model.table(models, expression = NULL)
 }
 \arguments{
-\item{models}{One model or a list: see \link{FIT_models}.}
+\item{models}{One model or a \link[=FIT_models]{list}.}
 
-\item{expression}{The training expression. Only models that lack \code{expression.sd}, such as those
-of FIT 0.0.6, need it, for their normalised coefficients.}
+\item{expression}{The training expression, for the normalised coefficients of FIT 0.0.6's models.}
 }
 \value{
 A data frame. A column is \code{NA} where the model has no such term.\tabular{ll}{
    Column \tab Meaning \cr
-   \code{gene} \tab The gene. \cr
-   \code{env} \tab The factor that it responds to, or \code{"none"}, \code{"unexpressed"} or \code{"failed"}. \cr
-   \code{terms} \tab Which of the terms and shapes of \link{FIT_model} it has. \cr
+   \code{gene}, \code{env} \tab The gene and its factor, or \code{"none"}, \code{"unexpressed"} or \code{"failed"}. \cr
+   \code{terms} \tab Its terms and \link[=FIT_model]{shapes}. \cr
    \code{direction} \tab Expression \code{"rises"} or \code{"falls"} in response, or \code{"both"}, by age or genotype. \cr
    \code{side} \tab Whether it responds to values \code{"above"} or \code{"below"} the threshold. \cr
    \code{threshold} \tab In the factor's own units. \cr
@@ -26,11 +24,10 @@ A data frame. A column is \code{NA} where the model has no such term.\tabular{ll
    \code{gate.hours} \tab The hours a day for which it is at least half open. \cr
    \code{clock.phase} \tab The hour at which the whole daily rhythm peaks (the acrophase). \cr
    \code{clock.amplitude} \tab Half of that rhythm's range, in units of expression. \cr
-   \verb{norm.<term>} \tab The term's coefficient over the gene's standard deviation, or 0. \cr
-   \code{p.value} \tab For the null hypothesis that the gene does not respond to any factor. \cr
-   \code{fdr} \tab The false discovery rate: \code{p.value} by Benjamini-Hochberg over all trained genes. \cr
-   \code{dev} \tab The weighted sum of squared residuals in training. \cr
-   \code{failure} \tab Why the gene could not be fitted. \cr
+   \verb{norm.<term>} \tab The coefficient over the gene's standard deviation, or 0. \cr
+   \code{p.value} \tab For the null hypothesis of no response to any factor. \cr
+   \code{fdr} \tab By Benjamini-Hochberg over all trained genes, and so the same in a subset. \cr
+   \code{dev}, \code{failure} \tab As in \link{FIT_model}. \cr
    \code{env.probability} \tab The probability that \code{env} is the right factor, if any is. \cr
    \code{env.alternatives} \tab The other factors that are at least a tenth as probable, or \code{""}. \cr
    \code{no.evidence}, \code{not.testable} \tab Which of weather, clock, age and genotype are so, or \code{""}. \cr
@@ -39,24 +36,13 @@ A data frame. A column is \code{NA} where the model has no such term.\tabular{ll
 }
 
 
-A term that is in neither \code{no.evidence} nor \code{not.testable} is supported. A model may have a
-coefficient for a term that is not testable, as for a genotype that is confounded with a batch,
-but it is no finding. The clock has no phase or amplitude if the samples are from two times of
-day or fewer. \link[=summary.FIT_models]{summary()} gives the reasons.
+The rhythm is that of the first genotype at the mean age, and needs samples from three times of
+day. A normalised clock term is the length of its pair, and \code{norm.genotype} is the largest
+genotype's. A coefficient of a term that is not testable is no finding:
+\link[=summary.FIT_models]{summary()} gives the reason.
 
-A gene has a response if \code{p.value} is at most the recipe's \code{level}, or \code{fdr} at most its \code{fdr}.
-Training decides that once, so a gene's row is the same in any subset of the models.
-
-Models of FIT 2.1.0 and earlier store no \code{fdr}, so theirs is over the rows. One that passes 0.05
-without a weather term shows its best response, with a \code{direction} of \code{NA}.
-
-The rhythm is that of the first genotype at the mean age, averaged over the season. A response
-without a gate has a \code{gate.phase} of \code{NA}.
-
-For an \link[=FIT_ensemble]{ensemble}, all but \code{dev} and \verb{share.<env>} describe its leading model.
-
-The normalised coefficient of \code{clock} and of \code{ageClock} is the length of their pair. With more
-than two genotypes, that of \code{genotype} is the one furthest from 0.
+For models of FIT 2.1.0 and earlier, \code{fdr} is over the rows. One that passes 0.05 without a
+weather term shows its best response, with a \code{direction} of \code{NA}.
 }
 \description{
 A row for each model in physical units, to sort, filter and join with annotations.
@@ -66,21 +52,5 @@ training <- example.data()
 models <- train(training$expression, training$attribute, training$weather)
 model.table(models)[c("gene", "env", "side", "threshold", "period", "clock.phase", "fdr")]
 }
-\seealso{
-Other results: 
-\code{\link{FIT_methods}},
-\code{\link{annotation.tests}()},
-\code{\link{confint.FIT_models}()},
-\code{\link{find.programmes}()},
-\code{\link{latent.factors}()},
-\code{\link{print.FIT_ranking}()},
-\code{\link{print.FIT_terms}()},
-\code{\link{summary.FIT_models}()},
-\code{\link{write.report}()}
-}
-\concept{circadian phase}
 \concept{differential expression}
 \concept{diurnal rhythm}
-\concept{effect size}
-\concept{false discovery rate (FDR)}
-\concept{results}

@@ -2,7 +2,7 @@
 % Please edit documentation in R/plot-gene.R
 \name{plot.FIT_model}
 \alias{plot.FIT_model}
-\title{Plot a gene's response curve, diurnal gate, circadian rhythm or time course}
+\title{Plot a gene's time course, response curve, diurnal gate or circadian rhythm}
 \usage{
 \method{plot}{FIT_model}(
   x,
@@ -18,79 +18,42 @@
 )
 }
 \arguments{
-\item{x}{A \link{FIT_model}, or a list of one, such as \code{models[["gene"]]}.}
+\item{x}{A \link{FIT_model}, or a list of one.}
 
-\item{expression}{A \link[=make.study]{study}, which stands for \code{attribute} and \code{weather} too. Or the
-observed log expression, samples x genes, or \code{NULL}.}
+\item{expression, attribute, weather, weight}{A \link[=make.study]{study} or its tables. \code{"response"} and
+\code{"diagnostics"} need those of the training. Without data, the plot is \code{"curves"}.}
 
-\item{attribute}{The samples' times, ages and genotypes (see \code{\link[=convert.attribute]{convert.attribute()}}), or a
-\link[=make.study]{study}, which stands for \code{weather} too. By default the study that \code{models} keep.}
-
-\item{weather}{The weather before the samples: see \code{\link[=convert.weather]{convert.weather()}}.}
-
-\item{samples}{The rows of \code{attribute} to show. All by default.}
+\item{samples}{The rows of \code{attribute} to show. By default all, or an evenly spaced subset of
+sampling rounds that total over 28 days.}
 
 \item{night}{The hours at which the shaded night begins and ends.}
 
 \item{...}{Not used.}
 
-\item{type}{With data: \code{"time"}, \code{"response"}, \code{"diagnostics"}, or \code{"curves"} for the plot
-without data.}
+\item{type}{\itemize{
+\item \code{"time"}: observed and predicted expression, the weather with the threshold, and each term's
+contribution. Sampling rounds stand side by side. Single times and series of over 28 days get a
+calendar axis, with the weather's daily mean and range. An \link[=FIT_ensemble]{ensemble} also shows
+its difference from its leading model.
+\item \code{"curves"}: the response, gate, clock and any curve in age. The response is the change after a
+whole period at one value, centred on the gate. A term that changes with age is drawn at the
+youngest, mean and oldest age.
+\item \code{"response"}: the curve at the mean age, with a pointwise 95\% band of its shape from the
+posterior of \code{\link[=rank.genes]{rank.genes()}}. Each point is a sample's residual added to the curve, at its gated
+mean of the factor, and is faint if its gate was mostly closed. A second panel has the partial
+residuals. A gene without a response gets the posterior mean curve of its best factor.
+\item \code{"diagnostics"}: the residuals against fitted values, normal quantiles and time, and their
+autocorrelation.
+}}
 
-\item{env}{For \code{type = "response"}, one of \link[=FIT_two_factor_model]{two responses}: its factor, or
-its index if both are to the same factor.}
-
-\item{weight}{For \code{"response"} and \code{"diagnostics"}, the weights of the training.}
+\item{env}{For \code{"response"}, one of \link[=FIT_two_factor_model]{two responses}, by factor or index.}
 }
 \value{
 A ggplot.
 }
 \description{
-Without data, shows the gene's response curve, its gate, its clock and any curve in age. With
-data, shows its expression over time, or the evidence for its response.
+\code{plot(models, gene)} draws one gene, with its data if the models keep their study.
 }
-\details{
-The response curve is the change in expression after a whole period at one value, centred on the
-gate's widest opening. A term that changes with age is drawn at the youngest, the mean and the
-oldest age in training.
-
-For an \link[=FIT_ensemble]{ensemble}, the curves and the terms are its leading model's, and the
-subtitle has each factor's proportion of the variance. The prediction is the ensemble's, and a
-last panel shows how that differs from the leading model's.
-}
-\section{Over time}{
-
-The panels show the observed and the predicted expression, the weather factor with the threshold,
-and what each term contributes. All but the weather have the same scale. The contributions and
-the intercept add up to the prediction, except where the model's \code{limits} clamp it. A line joins
-the mean predictions of one genotype.
-
-Rounds of sampling through the day stand side by side in date order, without the days between
-them, and with their nights shaded. Of rounds that total over 28 days, an evenly spaced subset is
-shown unless \code{samples} is given. Single sampling times, and unbroken series of over 28 days, get
-a calendar axis, with each day's mean and range of the weather. Sites stand side by side.
-}
-
-\section{The evidence for a response}{
-
-\code{type = "response"} needs the training data. It draws the response curve at the mean age, over
-the readings that the samples saw, with a pointwise 95\% band from the posterior of
-\code{\link[=rank.genes]{rank.genes()}}. The band is of the curve's shape, about its mean over the samples.
-
-Each point is a sample's residual added to the curve, at the mean of the factor over its period,
-weighted by the gate. A sample whose gate was mostly closed is faint. The second panel has the
-partial residuals, which are the expression less all other terms, against the fitted weather
-term.
-
-A gene whose model has no response gets the posterior mean curve of its best factor.
-}
-
-\section{Diagnostics}{
-
-\code{type = "diagnostics"} needs the training data. It draws the residuals against the fitted values,
-against normal quantiles and against time, and their autocorrelation.
-}
-
 \examples{
 training <- example.data()
 models <- train(make.study(training$expression, training$attribute, training$weather, genes = 1))
@@ -99,25 +62,5 @@ plot(models, 1, samples = 1:60)
 plot(models, 1, type = "response")
 plot(models, 1, type = "diagnostics")
 }
-\seealso{
-Other plots: 
-\code{\link{plot.FIT_annotation_tests}()},
-\code{\link{plot.FIT_group_comparison}()},
-\code{\link{plot.FIT_models}()},
-\code{\link{plot.FIT_placebo_test}()},
-\code{\link{plot.FIT_power}()},
-\code{\link{plot.FIT_programmes}()},
-\code{\link{plot.FIT_qtl}()},
-\code{\link{plot.FIT_ranking}()},
-\code{\link{plot.FIT_resamples}()},
-\code{\link{plot.FIT_sample_check}()},
-\code{\link{plot.FIT_scenarios}()},
-\code{\link{plot.FIT_terms}()},
-\code{\link{plot.FIT_validation}()},
-\code{\link{score.plot}()}
-}
-\concept{circadian rhythm}
-\concept{diurnal gate}
 \concept{dose-response curve}
 \concept{partial residuals}
-\concept{plots}

@@ -18,49 +18,25 @@
 \item \code{"factors"}, the default: how many genes respond to each factor;
 \item \code{"periods"} and \code{"thresholds"}: those of the responses, by factor;
 \item \code{"phases"}: the clock phases, round the day. It is the default with an \code{annotation};
-\item \code{"shares"}: each factor's proportion of the variance in \link[=FIT_ensemble]{ensembles}. The other
-types show their leading models;
-\item \code{"diagnostics"}: the p-values, the share of zero counts, and the \code{\link[=latent.factors]{latent.factors()}} against the
-library size and the covariates. It needs the training data.
+\item \code{"shares"}: each factor's proportion of the variance in \link[=FIT_ensemble]{ensembles};
+\item \code{"diagnostics"}: p-values, zero counts, and the \code{\link[=latent.factors]{latent.factors()}} against library size and
+covariates.
 }}
 
-\item{annotation}{As for \code{\link[=annotation.tests]{annotation.tests()}}. The phases of each term's genes are drawn over
-those of all other genes.}
-
-\item{terms}{The annotation's terms to draw. By default the six with the lowest phase p-values.}
+\item{annotation, terms}{The phases of these terms of an \link[=annotation.tests]{annotation} are drawn
+over those of the other genes. By default the six with the lowest phase p-values.}
 }
 \value{
 A ggplot.
 }
 \description{
-Shows how the models of many genes are distributed. \code{plot(models, gene)} draws
-\link[=plot.FIT_model]{one gene}, with its data if the models keep their \link[=make.study]{study}. So does a
-list of one model, unless \code{type} is one of those below.
+Shows how the models of many genes are distributed. With \code{gene}, or a list of one model, it draws
+\link[=plot.FIT_model]{that gene}.
 }
 \examples{
 training <- example.data()
 models <- train(make.study(training$expression, training$attribute, training$weather))
 plot(models)
-plot(models, "Os12g0189300")
 plot(models, annotation = list(chosen = names(models)[1:4]), terms = "chosen")
 }
-\seealso{
-Other plots: 
-\code{\link{plot.FIT_annotation_tests}()},
-\code{\link{plot.FIT_group_comparison}()},
-\code{\link{plot.FIT_model}()},
-\code{\link{plot.FIT_placebo_test}()},
-\code{\link{plot.FIT_power}()},
-\code{\link{plot.FIT_programmes}()},
-\code{\link{plot.FIT_qtl}()},
-\code{\link{plot.FIT_ranking}()},
-\code{\link{plot.FIT_resamples}()},
-\code{\link{plot.FIT_sample_check}()},
-\code{\link{plot.FIT_scenarios}()},
-\code{\link{plot.FIT_terms}()},
-\code{\link{plot.FIT_validation}()},
-\code{\link{score.plot}()}
-}
-\concept{circadian phase}
-\concept{plots}
 \concept{rose diagram}

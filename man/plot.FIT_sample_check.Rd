@@ -18,41 +18,7 @@
 A ggplot.
 }
 \description{
-For \code{\link[=check.samples]{check.samples()}}, the panels show the estimated against the recorded time of day and age,
-the probability of the recorded genotype, and the noise against the library size. A panel marks
-the samples that are suspect for its reason, and names the first ten. A time is drawn within 12
-hours of the recorded one.
+For \code{\link[=check.samples]{check.samples()}}, draws estimated against recorded time and age, the probability of the
+recorded genotype, and noise against library size, with the suspects marked. For
+\code{\link[=estimate.attributes]{estimate.attributes()}}, draws each sample's time of day and age, with intervals.
 }
-\details{
-For \code{\link[=estimate.attributes]{estimate.attributes()}}, each sample is a point at its time of day and age, with intervals.
-}
-\examples{
-set.seed(1)
-field <- make.simulation(60, interval = 2)
-expression <- log2(field$counts + 0.5)
-expression[c(50, 54), ] <- expression[c(54, 50), ]
-models <- train(expression, field$attribute, field$weather,
-                make.recipe(c("temperature", "radiation")))
-checks <- check.samples(models, expression, field$attribute, field$weather)
-checks[checks$is.suspect, 1:4]
-plot(checks)
-}
-\seealso{
-Other plots: 
-\code{\link{plot.FIT_annotation_tests}()},
-\code{\link{plot.FIT_group_comparison}()},
-\code{\link{plot.FIT_models}()},
-\code{\link{plot.FIT_model}()},
-\code{\link{plot.FIT_placebo_test}()},
-\code{\link{plot.FIT_power}()},
-\code{\link{plot.FIT_programmes}()},
-\code{\link{plot.FIT_qtl}()},
-\code{\link{plot.FIT_ranking}()},
-\code{\link{plot.FIT_resamples}()},
-\code{\link{plot.FIT_scenarios}()},
-\code{\link{plot.FIT_terms}()},
-\code{\link{plot.FIT_validation}()},
-\code{\link{score.plot}()}
-}
-\concept{plots}
-\concept{quality control}

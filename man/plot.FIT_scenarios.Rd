@@ -10,16 +10,13 @@
 \item{x}{From \code{\link[=compare.scenarios]{compare.scenarios()}}.}
 
 \item{type}{\itemize{
-\item \code{"curves"}: each scenario's daily mean over the season. For an hourly result, a band spans each
-day's lowest and highest hour.
-\item \code{"heatmap"}: an hourly result by day and hour, as the deviation from the gene's mean in the
-baseline.
+\item \code{"curves"}: each scenario's daily mean, with a band for an hourly result's daily range.
+\item \code{"heatmap"}: an hourly result by day and hour, about the gene's mean in the baseline.
 \item \code{"differences"}: the same for each scenario's difference from the baseline.
 \item \code{"changes"}: the change in each gene's seasonal mean, with its two intervals.
 }}
 
-\item{genes}{The names of up to 60 genes. By default those with the largest changes: 4 as curves,
-3 as heat maps and 20 as changes.}
+\item{genes}{The names of up to 60 genes. By default those with the largest changes.}
 
 \item{...}{Not used.}
 }
@@ -29,32 +26,3 @@ A ggplot.
 \description{
 Draws the predictions of \code{\link[=compare.scenarios]{compare.scenarios()}}, or the changes between them.
 }
-\examples{
-field <- example.data()
-models <- train(field$expression, field$attribute, field$weather)
-weathers <- list(
-  observed = field$weather, warmer = transform(field$weather, temperature = temperature + 2)
-)
-scenarios <- compare.scenarios(models, weathers, planted = "2008-06-01", origin = "2008-05-01")
-plot(scenarios, "heatmap")
-plot(scenarios, "changes")
-}
-\seealso{
-Other plots: 
-\code{\link{plot.FIT_annotation_tests}()},
-\code{\link{plot.FIT_group_comparison}()},
-\code{\link{plot.FIT_models}()},
-\code{\link{plot.FIT_model}()},
-\code{\link{plot.FIT_placebo_test}()},
-\code{\link{plot.FIT_power}()},
-\code{\link{plot.FIT_programmes}()},
-\code{\link{plot.FIT_qtl}()},
-\code{\link{plot.FIT_ranking}()},
-\code{\link{plot.FIT_resamples}()},
-\code{\link{plot.FIT_sample_check}()},
-\code{\link{plot.FIT_terms}()},
-\code{\link{plot.FIT_validation}()},
-\code{\link{score.plot}()}
-}
-\concept{heat map}
-\concept{plots}

@@ -13,48 +13,39 @@ prediction.matrix(models, attribute, weather, threads = NULL)
 extrapolated(models, attribute, weather, threads = NULL)
 }
 \arguments{
-\item{models}{One model or a list: see \link{FIT_models}.}
+\item{models}{One model or a \link[=FIT_models]{list}.}
 
-\item{attribute}{The samples' times, ages and genotypes (see \code{\link[=convert.attribute]{convert.attribute()}}), or a
-\link[=make.study]{study}, which stands for \code{weather} too. By default the study that \code{models} keep.}
+\item{attribute}{The \link[=convert.attribute]{sample table}, or a \link[=make.study]{study}. By default the
+study that \code{models} keep.}
 
-\item{weather}{The weather before the samples: see \code{\link[=convert.weather]{convert.weather()}}.}
+\item{weather}{The \link[=convert.weather]{weather}.}
 
-\item{...}{For \code{\link[stats:predict]{stats::predict()}}.}
+\item{...}{For \code{\link[stats:predict]{stats::predict()}}, which gets anything but FIT models.}
 
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 }
 \value{
 \code{predict()}: a list of numeric vectors, with the order and names of \code{unlist(models)}.
 
 \code{prediction.matrix()}: a matrix of samples x genes.
 
-\code{extrapolated()}: the same shape, \code{TRUE} where the prediction, the age or a response that the
-model uses is outside its range in training. It is also \code{TRUE} where the time of day, to the
-nearest hour, is over 3 hours from all of the model's \code{sampled.hours}, and where the model has
-offsets for sites or batches but none for the sample's, until \code{\link[=calibrate.models]{calibrate.models()}}.
+\code{extrapolated()}: the same shape. It is \code{TRUE} where the prediction, the age or a response is
+outside its range in training, at over 3 hours from all \code{sampled.hours}, and at a site or batch
+for which the model lacks an offset, until \code{\link[=calibrate.models]{calibrate.models()}}.
 }
 \description{
 \code{predict()} and \code{prediction.matrix()} give each model's expression for each sample.
-\code{extrapolated()} tells which of those lie beyond what the model was trained on.
+\code{extrapolated()} tells which predictions lie beyond the training data.
 }
 \details{
-A model's \code{limits} clamp the age, the response to the weather and the prediction near their
-ranges in training. A sample is \code{NA}, with one warning, where a model needs missing weather.
+A sample is \code{NA}, with a warning, where a model needs missing weather. A model's \code{limits} clamp
+its predictions, and under a year of training carries only half of a seasonal curve to other
+dates: see \code{vignette("model")}.
 
-One year cannot tell a seasonal curve that recurs from that year's own drift. So a model that was
-trained on under a year carries half of its \code{season} shapes to dates that are months from its
-\code{sampled.dates}.
-
-A warning gives both ranges of a factor that seems to be in other units than in training: its
-mean, spread and peak are all about twice or half of those in training, or further off, or it is
-shifted as from Celsius to Fahrenheit. Rain, and low values in under a week of weather, must be
-off by a factor of 8. Smaller changes cannot be told from a change of season.
-
-\code{predict()} passes anything but FIT models on to \code{\link[stats:predict]{stats::predict()}}.
+A warning names a factor that seems to be in other units than in training: about twice or half
+its size, or in Fahrenheit. Rain, and low values in under a week of weather, must be off by a
+factor of 8. Smaller changes cannot be told from a change of season, and a dark winter can draw a
+false warning.
 }
 \examples{
 field <- example.data()
@@ -63,17 +54,5 @@ later <- example.data("prediction")
 prediction.matrix(models, later$attribute, later$weather)[1:3, 1:3]
 colMeans(extrapolated(models, later$attribute, later$weather))
 }
-\seealso{
-Other prediction: 
-\code{\link{calibrate.models}()},
-\code{\link{check.samples}()},
-\code{\link{compare.scenarios}()},
-\code{\link{estimate.attributes}()},
-\code{\link{prediction.errors}()},
-\code{\link{prediction.intervals}()},
-\code{\link{prediction.scores}()}
-}
 \concept{extrapolation}
-\concept{fitted values}
 \concept{forecast}
-\concept{prediction}

@@ -14,22 +14,19 @@ prediction.intervals(
 )
 }
 \arguments{
-\item{models}{One model or a list: see \link{FIT_models}.}
+\item{models}{One model or a \link[=FIT_models]{list}.}
 
-\item{attribute}{The samples' times, ages and genotypes (see \code{\link[=convert.attribute]{convert.attribute()}}), or a
-\link[=make.study]{study}, which stands for \code{weather} too. By default the study that \code{models} keep.}
+\item{attribute}{The \link[=convert.attribute]{sample table}, or a \link[=make.study]{study}. By default the
+study that \code{models} keep.}
 
-\item{weather}{The weather before the samples: see \code{\link[=convert.weather]{convert.weather()}}.}
+\item{weather}{The \link[=convert.weather]{weather}.}
 
 \item{level}{The probability of each interval: the proportion of new values that it contains.}
 
 \item{weight}{The new samples' precision weights, on the scale of those in training: see
 \code{\link[=convert.weight]{convert.weight()}}. By default each sample is as precise as a typical one in training.}
 
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 }
 \value{
 A list of three matrices of samples x genes: \code{fit}, \code{lower} and \code{upper}. The bounds are
@@ -67,13 +64,7 @@ mean(later$expression >= intervals$lower & later$expression <= intervals$upper)
 }
 \seealso{
 Other prediction: 
-\code{\link{calibrate.models}()},
-\code{\link{check.samples}()},
-\code{\link{compare.scenarios}()},
-\code{\link{estimate.attributes}()},
-\code{\link{prediction.errors}()},
-\code{\link{prediction.scores}()},
-\code{\link{predict}()}
+\code{\link{check.samples}()}
 }
 \concept{confidence interval}
 \concept{prediction}

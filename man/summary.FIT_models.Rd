@@ -13,7 +13,7 @@
 \method{print}{FIT_summary}(x, n = 20, ...)
 }
 \arguments{
-\item{object}{One model or a list: see \link{FIT_models}.}
+\item{object}{One model or a \link[=FIT_models]{list}.}
 
 \item{...}{Not used.}
 
@@ -25,34 +25,16 @@
 A character vector of class \code{FIT_summary}, named by gene.
 }
 \description{
-Puts each model into a sentence. \code{\link[=model.table]{model.table()}} has the same facts as numbers.
+States the supported terms, then those with \strong{no evidence}, which the gene may still have, and
+then those that are \strong{not testable} in this design. For the weather, "no evidence" comes with
+the standard deviation of a response that would probably have been found.
 }
 \details{
-The sentence has the supported terms. Those with \strong{no evidence} follow: the gene may still have
-them, and for the weather the text gives the standard deviation of a response that would probably
-have been found. Last are those that are \strong{not testable} in this design, with the reason.
-\code{\link[=test.terms]{test.terms()}} has an interval for each term.
-
-A threshold is stated only if the weather before the samples lay on both sides of it. Otherwise
-the gene just "rises with" or "falls with" the factor. "Mostly in the evening" is the gate: it
-says when the weather counts, not when the gene is sampled. It is stated only for a response with
-p <= 1e-8, since a weaker one does not determine it. An \link[=FIT_ensemble]{ensemble} gets each
-factor's proportion of the weather-driven variance, and then its leading model.
+A threshold is stated only if the sampled weather lay on both sides of it. "Mostly in the
+evening" is the gate: it says when the weather counts. It is stated only at p <= 1e-8, since a
+weaker response does not determine it.
 }
 \examples{
 training <- example.data()
 summary(train(training$expression, training$attribute, training$weather))
 }
-\seealso{
-Other results: 
-\code{\link{FIT_methods}},
-\code{\link{annotation.tests}()},
-\code{\link{confint.FIT_models}()},
-\code{\link{find.programmes}()},
-\code{\link{latent.factors}()},
-\code{\link{model.table}()},
-\code{\link{print.FIT_ranking}()},
-\code{\link{print.FIT_terms}()},
-\code{\link{write.report}()}
-}
-\concept{results}

@@ -13,21 +13,14 @@
 \method{print}{FIT_study_summary}(x, ...)
 }
 \arguments{
-\item{object}{From \code{\link[=make.study]{make.study()}}.}
+\item{object, x}{A \link[=make.study]{study}, and its summary.}
 
-\item{responses}{As in \code{\link[=test.terms]{test.terms()}}. By default the last two hours of temperature and of
-radiation, or else of the first factor.}
+\item{responses, covariates}{As in \code{\link[=test.terms]{test.terms()}}. The default responses are the last two hours of
+temperature and radiation, or else of the first factor.}
 
 \item{...}{Not used.}
 
-\item{covariates}{As in \code{\link[=make.recipe]{make.recipe()}}.}
-
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
-
-\item{x}{A summary.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 }
 \value{
 A list of class \code{FIT_study_summary}. \code{format()} gives the lines that \code{print()} shows.
@@ -40,37 +33,17 @@ a \code{term}.
 }
 }
 \description{
-Says before training which questions the samples can answer: which terms are testable or
-confounded, how many independent days of weather they saw, and what size of effect
-\code{\link[=test.terms]{test.terms()}} finds four times in five in a typical gene.
+Says before training which terms are testable or confounded, how many independent days of weather
+the samples saw, and what effect \code{\link[=test.terms]{test.terms()}} finds four times in five.
 }
 \details{
-The sizes come from the median standard error of up to 200 of the study's own genes. A
-transcriptome needs about the \code{strict} size to pass its false discovery rate, and \code{\link[=train]{train()}} needs
-more, since it searches for the response. \code{\link[=estimate.power]{estimate.power()}} simulates both for other designs.
-
-A sampling day is 24 hours from its first sample, at one site. Days are independent if they are
-three days apart, so that no response of the default grid spans both.
+The sizes come from the median standard error of up to 200 of the study's genes. A transcriptome
+needs about the \code{strict} size, and \code{\link[=train]{train()}} more. Days are independent if they are three days
+apart, the longest default period.
 }
 \examples{
 field <- example.data()
 summary(make.study(field$expression, field$attribute, field$weather))
 }
-\seealso{
-Other inputs: 
-\code{\link{FIT_weather}},
-\code{\link{convert.attribute}()},
-\code{\link{convert.counts}()},
-\code{\link{convert.expression}()},
-\code{\link{convert.markers}()},
-\code{\link{convert.weather}()},
-\code{\link{load.annotation}()},
-\code{\link{load.attribute}()},
-\code{\link{load.counts}()},
-\code{\link{make.study}()},
-\code{\link{weather.entries}}
-}
 \concept{confounding}
 \concept{experimental design}
-\concept{inputs}
-\concept{power analysis}

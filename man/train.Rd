@@ -19,59 +19,45 @@ train(
 )
 }
 \arguments{
-\item{expression}{A \link[=make.study]{study}, which stands for \code{attribute} and \code{weather} too. Or log
-expression, samples x genes: see \code{\link[=convert.expression]{convert.expression()}}. Models that keep a study stand for
-it, with their genes and their recipe.}
+\item{expression}{A \link[=make.study]{study}, or models that keep one, with their recipe. Or \link[=convert.expression]{log expression}, samples x genes.}
 
-\item{attribute}{The samples' times, ages and genotypes: see \code{\link[=convert.attribute]{convert.attribute()}}.}
+\item{attribute}{The \link[=convert.attribute]{sample table}.}
 
-\item{weather}{The weather before the samples: see \code{\link[=convert.weather]{convert.weather()}}.}
+\item{weather}{The \link[=convert.weather]{weather}.}
 
-\item{recipe}{From \code{\link[=make.recipe]{make.recipe()}}. By default, its defaults with each of the weather's factors
-that has no gap before more than a tenth of the samples.}
+\item{recipe}{From \code{\link[=make.recipe]{make.recipe()}}. By default, its defaults with every factor that has no gap
+before more than a tenth of the samples.}
 
-\item{weight}{Precision weights for the expression: see \code{\link[=convert.weight]{convert.weight()}}. \code{NULL} for none.}
+\item{weight}{Precision weights. By default those that come with \code{expression}.}
 
-\item{min.expressed.rate}{A gene is unexpressed, and modelled by its median, when a smaller
-proportion of its samples differs from that median.}
+\item{min.expressed.rate}{A gene is unexpressed, and modelled by its median, if a smaller
+proportion of its samples differs from that.}
 
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 
-\item{verbose}{Whether a long run shows a progress bar.}
+\item{verbose}{Whether to show progress.}
 
-\item{BPPARAM}{Workers to spread the genes over, such as \code{BiocParallel::SnowParam(8)} or a
-\code{BiocParallel::BatchtoolsParam()} for a cluster. On processors of one kind, the results are
-those of one process.}
+\item{BPPARAM, checkpoint}{BiocParallel workers, each with one thread by default, and a directory
+from which the same call resumes: see \code{vignette("long-runs")}.}
 
-\item{checkpoint}{A directory in which each finished chunk of genes is saved, and which any
-workers can write to. The same call resumes from it. \code{vignette("long-runs")} has the details.}
-
-\item{genes}{The genes to fit, by name or index, as for one job of an array. All genes are still
-pooled and tested, so each model is that of the whole run. To train on some genes alone, use
-the \code{genes} of \code{\link[=make.study]{make.study()}}.}
+\item{genes}{The genes to fit, as for one job of an array. All are still tested. To train on some
+genes alone, use the \code{genes} of \code{\link[=make.study]{make.study()}}.}
 }
 \value{
-A list by gene, each a list of one \link{FIT_model} that is named by its factor. See
-\link{FIT_models}.
+A \link[=FIT_models]{list} by gene, each a list of one \link{FIT_model} that is named by its
+factor.
 }
 \description{
-\code{train()} runs the three stages of a recipe: it searches a grid for each gene's response to the
-weather, refines it, and selects the model's terms. \code{vignette("model")} has the details.
+Learns what all genes share, tests each for a response to the weather, decides which respond, and
+fits their models: see \code{vignette("model")}. Every table, plot and prediction follows that one
+decision, so train all genes in one call.
 }
 \details{
-Training learns what all genes share, tests each for a response to the weather, and then decides
-once which genes respond: see \code{opts} in \code{\link[=make.recipe]{make.recipe()}}. Every table, sentence, plot and
-prediction follows that decision. So train all genes in one call, and look some up afterwards.
+Samples with too little weather before them are left out, with a warning. A gene that cannot be
+fitted gets a model with its \code{failure}.
 
-The models do not depend on the number of threads, and R's random numbers are not used. Samples
-with too little weather before them are left out, with a warning.
-A gene that cannot be fitted gets a model with its \code{failure}, and the rest go on.
-
-Processors with other vector instructions (AVX2, AVX-512, NEON or none) round differently. Where
-two responses fit a gene almost equally well, they can choose different ones.
+The models do not depend on threads, workers or R's random numbers. Processors with other vector
+instructions round differently, and can choose another of two almost equally good responses.
 }
 \examples{
 field <- example.data()
@@ -80,20 +66,7 @@ models <- train(study)
 models
 models[[1]]
 }
-\seealso{
-Other training: 
-\code{\link{cluster.genes}()},
-\code{\link{init}()},
-\code{\link{make.grid}()},
-\code{\link{make.recipe}()}
-}
 \concept{RNA-Seq}
-\concept{circadian rhythm}
-\concept{diurnal rhythm}
-\concept{environmental response}
 \concept{field transcriptome}
 \concept{microarray}
-\concept{nonlinear regression}
-\concept{parallel computing}
 \concept{time series}
-\concept{training}

@@ -10,31 +10,27 @@ write.models(models, path)
 read.models(path, variable = NULL)
 }
 \arguments{
-\item{models}{One model or a list: see \link{FIT_models}.}
+\item{models}{One model or a \link[=FIT_models]{list}.}
 
 \item{path}{The file.}
 
 \item{variable}{The object to take from an RData file that holds several.}
 }
 \value{
-\code{write.models()}: \code{path}, invisibly.
-
-\code{read.models()}: a \link{FIT_models} list. It is by gene if the models were, and otherwise flat.
+\code{path}, invisibly, or a \link{FIT_models} list.
 }
 \description{
-\code{write.models()} saves models as JSON, which other languages can read and which every later FIT
-will open. \code{read.models()} gives them back, exact to the last bit. It also opens models that
-\code{\link[=save]{save()}} or \code{\link[=saveRDS]{saveRDS()}} wrote, those of FIT 0.0.6 among them: see \link{FIT_models}.
+\code{write.models()} saves models, without their training data, in a file that every later FIT will
+open. \code{read.models()} restores them exactly. It also opens models from \code{\link[=save]{save()}} or \code{\link[=saveRDS]{saveRDS()}},
+including those of FIT 0.0.6.
 }
 \details{
-A write is atomic: \code{path} has either its old content or all of the new. It keeps a file's
-permissions, and follows a symbolic link. Reading checks each model as \code{\link[=make.model]{make.model()}} does. A
-file that is truncated, is not valid JSON, has an invalid field or is from a newer FIT is an
-error. There is no checksum, so a number that was changed to another valid one is not detected.
+A write is atomic, keeps a file's permissions, and follows a symbolic link. A truncated or
+invalid file, or one from a newer FIT, is an error. There is no checksum.
 }
 \section{The format}{
 
-The file is one JSON object in UTF-8, with a line for each model. It may be gzipped later.\tabular{ll}{
+One JSON object in UTF-8, with a line for each model. It may be gzipped later.\tabular{ll}{
    Key \tab Value \cr
    \code{format} \tab \code{"FIT models"}. \cr
    \code{version} \tab 3. 2 has no \code{fdr}, \code{env.score}, \code{calibration} or origin, and 1 no shapes either. \cr
@@ -45,20 +41,13 @@ The file is one JSON object in UTF-8, with a line for each model. It may be gzip
 }
 
 
-The fields are those of \link{FIT_model}, or of the model's subclass.
-\itemize{
-\item A field that always has one value, such as \code{gene} or \code{dev}, is that value.
-\item A vector with names, such as \code{coefs}, is an object. One without is an array.
-\item A matrix is an object of its \code{dim}, its \code{dimnames} and its \code{values}, column by column. A vector
-with repeated names is an object of its \code{names} and \code{values}.
-\item \code{NA} is \code{null}. The other numbers that JSON lacks are \code{"Inf"}, \code{"-Inf"} and \code{"NaN"}.
-}
-
-In Python:
+The fields are those of \link{FIT_model} or its subclass. A scalar field is a value, a named vector an
+object, and an unnamed one an array. A matrix is an object of \code{dim}, \code{dimnames} and \code{values} by
+column, and a vector with repeated names one of \code{names} and \code{values}. \code{NA} is \code{null}, and other
+non-finite numbers are \code{"Inf"}, \code{"-Inf"} and \code{"NaN"}. In Python:
 
 \if{html}{\out{<div class="sourceCode python">}}\preformatted{file = json.load(open("models.json", encoding="utf-8"))
 models = [file["shared"] | model for model in file["models"]]
-models[0]["gene"], models[0]["coefs"]["intercept"]
 }\if{html}{\out{</div>}}
 }
 
@@ -67,17 +56,6 @@ field <- example.data()
 models <- train(field$expression[, 1:2], field$attribute, field$weather)
 path <- write.models(models, tempfile(fileext = ".json"))
 identical(read.models(path), models)
-unlink(path)
-}
-\seealso{
-Other models: 
-\code{\link{FIT_ensemble}},
-\code{\link{FIT_models}},
-\code{\link{FIT_model}},
-\code{\link{FIT_two_factor_model}},
-\code{\link{make.model}()}
 }
 \concept{export}
 \concept{import}
-\concept{models}
-\concept{serialisation}

@@ -20,76 +20,47 @@ write.report(
 )
 }
 \arguments{
-\item{models}{The models of all genes, from \code{train(study)}.}
+\item{models, study}{The models of all genes, and their \link[=make.study]{study} if they do not keep
+it.}
 
-\item{path}{The HTML file to write. An existing one is replaced.}
+\item{path}{The HTML file to write or replace.}
 
-\item{annotation}{A data frame with a column \code{gene}, and any of \code{symbol}, \code{description}, and GO
-numbers or a \code{term}. Or any other annotation of \code{\link[=annotation.tests]{annotation.tests()}}, such as a file's path.}
+\item{annotation}{As for \code{\link[=annotation.tests]{annotation.tests()}}, optionally with the columns \code{symbol} and
+\code{description}.}
 
 \item{...}{Not used.}
 
 \item{title}{The report's title.}
 
-\item{study}{The training data, from \code{\link[=make.study]{make.study()}}, if \code{models} do not keep it.}
-
 \item{sample.check, placebo, programmes}{The result of \code{\link[=check.samples]{check.samples()}}, \code{\link[=run.placebo.test]{run.placebo.test()}} or
-\code{\link[=find.programmes]{find.programmes()}} for these models; \code{TRUE} to run it with its defaults; or \code{FALSE} to leave
-it out.}
+\code{\link[=find.programmes]{find.programmes()}}; \code{TRUE} to run it; or \code{FALSE} to leave it out. The placebo takes most of
+the time.}
 
 \item{night}{The hours at which the shaded night begins and ends.}
 
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 
-\item{verbose}{Whether a long run shows a progress bar.}
+\item{verbose}{Whether to show progress.}
 }
 \value{
 \code{path}, invisibly.
 }
 \description{
-Writes one file that opens in any current web browser, without R or a network. It has:
+Writes one file that opens in a web browser, without R or a network. It has the design, a
+searchable table of the genes with a sentence and a time course for each, that table for Excel,
+programmes, enriched terms, the checks, and a Methods paragraph.
 }
 \details{
-\itemize{
-\item the design, and what it can test;
-\item a table of all genes to search and sort, with each gene's sentence and time course;
-\item that table as an Excel workbook, with units and a legend;
-\item the \link[=find.programmes]{programmes} and the \link[=annotation.tests]{enriched terms};
-\item the \link[=check.samples]{sample check}, the \link[=run.placebo.test]{placebo check} and the diagnostics;
-\item a Methods paragraph for the models' recipe, with its references.
-}
-
-The placebo check takes most of the time. A section that the data do not allow says why.
-
 The file holds each gene's mean expression at each sampled time, so share it as you would the
-data. In a large study, neighbouring times are pooled, which keeps 24,000 genes under 30 MB.
+data. In a large study, neighbouring times are pooled to keep it small.
 }
 \examples{
 \donttest{
 field <- example.data()
 models <- train(make.study(field$expression, field$attribute, field$weather))
-annotation <- data.frame(gene = names(models), description = "A gene of rice")
-path <- write.report(models, tempfile(fileext = ".html"), annotation, placebo = FALSE)
+path <- write.report(models, tempfile(fileext = ".html"), placebo = FALSE)
 if (interactive()) browseURL(path)
 }
 }
-\seealso{
-Other results: 
-\code{\link{FIT_methods}},
-\code{\link{annotation.tests}()},
-\code{\link{confint.FIT_models}()},
-\code{\link{find.programmes}()},
-\code{\link{latent.factors}()},
-\code{\link{model.table}()},
-\code{\link{print.FIT_ranking}()},
-\code{\link{print.FIT_terms}()},
-\code{\link{summary.FIT_models}()}
-}
 \concept{Excel export}
-\concept{HTML report}
-\concept{methods section}
-\concept{results}
 \concept{supplementary table}
