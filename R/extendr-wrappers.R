@@ -2,6 +2,9 @@
 
 start_attribute_estimation <- function(arguments) .Call(wrap__start_attribute_estimation, arguments)
 start_clustering <- function(arguments) .Call(wrap__start_clustering, arguments)
+start_tmm_normalisation <- function(arguments) .Call(wrap__start_tmm_normalisation, arguments)
+start_count_smoothing <- function(arguments) .Call(wrap__start_count_smoothing, arguments)
+start_precision_weighting <- function(arguments) .Call(wrap__start_precision_weighting, arguments)
 evaluate_gates <- function(params) .Call(wrap__evaluate_gates, params)
 count_gate_open_minutes <- function(params) .Call(wrap__count_gate_open_minutes, params)
 evaluate_clocks <- function(models, ages, minutes) .Call(wrap__evaluate_clocks, models, ages, minutes)

@@ -54,3 +54,11 @@ find_gene_rows <- function(names) {
   }
   !is_summary
 }
+
+# The matrix `counts` as the engine takes it, with the indices of the samples and genes to use.
+pack_counts <- function(counts, is_usable, is_expressed = TRUE) {
+  list(
+    counts = counts, row_count = nrow(counts), samples = which(is_usable),
+    genes = seq_len(ncol(counts))[is_expressed]
+  )
+}

@@ -74,18 +74,20 @@
 #' train(convert.expression(reads, 1:3), study$attribute, study$weather, make.recipe("temperature"))
 #' @export
 convert.counts <- function(counts, attribute, library.size = NULL, min.count = 5, min.share = NULL,
-                           design = NULL, covariates = NULL) {
+                           design = NULL, covariates = NULL, threads = NULL) {
   check_number(min.count, "min.count", min = 0)
   if (!is.null(min.share)) check_number(min.share, "min.share", min = 0, max = 1)
+  threads <- resolve_thread_count(threads)
   attribute <- convert.attribute(attribute)
   if (is.character(counts) && is.null(dim(counts))) counts <- load.counts(counts)
   reads <- match_counts(counts, attribute)
   counts <- reads$counts
+  has_size_matrix <- is.matrix(reads$sizes) || is.matrix(reads$lengths)
   check_table_memory(
-    "Converting", ncol(counts), nrow(counts), 64,
-    remedy = "Leave out the genes with few reads first."
+    "Converting", ncol(counts), nrow(counts), if (has_size_matrix) 64 else 22,
+    remedy = "Leave out the genes with few reads first.", thread_count = threads
   )
-  libraries <- choose_library_sizes(reads, library.size)
+  libraries <- choose_library_sizes(reads, library.size, threads)
   is_usable <- libraries$is_usable
   is_expressed <- filter_genes(counts, is_usable, min.count, min.share)
   columns <- read_covariates(attribute$data, check_covariate_names(covariates))
@@ -96,18 +98,12 @@ convert.counts <- function(counts, attribute, library.size = NULL, min.count = 5
   } else {
     make_design_smoother(design, is_usable, adjustments)
   }
-  select <- function(x) if (is.matrix(x)) x[is_usable, is_expressed, drop = FALSE] else x[is_usable]
-  voom <- compute_precision_weights(select(counts), select(libraries$sizes), smoother)
-  restore_dropped_samples <- function(values, fill_value, description) {
-    values <- reorder_rows(values, match(seq_along(is_usable), which(is_usable)))
-    values[!is_usable, ] <- fill_value
-    rownames(values) <- rownames(counts)
-    new_gene_table(values, NULL, NULL, description)
-  }
+  table <- pack_counts(counts, is_usable, is_expressed)
+  voom <- compute_precision_weights(table, libraries$sizes, smoother, threads)
   structure(
     list(
-      expression = restore_dropped_samples(voom$log_cpm, NA, "expression"),
-      weight = restore_dropped_samples(voom$weight, 0, "weight"),
+      expression = new_gene_table(voom$log_cpm, NULL, NULL, "expression"),
+      weight = new_gene_table(voom$weight, NULL, NULL, "weight"),
       library.size = stats::setNames(average_sizes(libraries$sizes), rownames(counts)),
       trend = voom$trend, dropped = colnames(counts)[!is_expressed]
     ),
@@ -121,7 +117,9 @@ filter_genes <- function(counts, is_usable, min.count, min.share) {
   } else {
     max(ceiling(min.share * sum(is_usable) - 1e-9), 1)
   }
-  is_expressed <- colSums(counts >= min.count & is_usable) >= sample_count
+  tally_samples <- function(counts) colSums(counts >= min.count)
+  expressed_counts <- tally_samples(counts) - tally_samples(counts[!is_usable, , drop = FALSE])
+  is_expressed <- expressed_counts >= sample_count
   if (!any(is_expressed)) {
     abort("gene", "No gene has {min.count} reads in {sample_count} sample{?s}. Are these raw counts?
                    If so, lower {.arg min.count}.")

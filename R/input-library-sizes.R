@@ -2,7 +2,7 @@
 
 # The `sizes`, for each sample or each count, and whether each sample `is_usable`. `reads` is the
 # result of match_counts().
-choose_library_sizes <- function(reads, library.size) {
+choose_library_sizes <- function(reads, library.size, threads) {
   counts <- reads$counts
   sizes <- reads$sizes
   if (is.character(library.size)) {
@@ -15,17 +15,22 @@ choose_library_sizes <- function(reads, library.size) {
     if (!are_positive(sizes, or_zero = TRUE)) {
       abort("value", "The library sizes or offsets that came with the counts are not all finite.")
     }
+    storage.mode(sizes) <- "double"
     return(list(sizes = sizes, is_usable = filter_libraries(average_sizes(sizes), counts)))
   }
-  is_usable <- filter_libraries(rowSums(counts), counts)
-  length_factors <- if (is.null(library.size)) compute_length_factors(reads$lengths)
-  if (!is.null(length_factors)) counts <- counts / length_factors
   sizes <- rowSums(counts)
+  is_usable <- filter_libraries(sizes, counts)
+  length_factors <- if (is.null(library.size)) compute_length_factors(reads$lengths)
+  if (!is.null(length_factors)) {
+    counts <- counts / length_factors
+    sizes <- rowSums(counts)
+  }
   if (ncol(counts) < min_normalised_gene_count) {
     warn("library", "The library sizes are sums over only {ncol(counts)} gene{?s}, so one gene's
                      changes show in the others. Give all genes, or {.arg library.size}.")
   } else if (!identical(library.size, "sum")) {
-    factors <- compute_tmm_factors(t(counts[is_usable, , drop = FALSE]), sizes[is_usable])
+    arguments <- c(pack_counts(counts, is_usable), list(totals = sizes, threads = threads))
+    factors <- wait_for_job(start_tmm_normalisation(arguments))
     sizes[is_usable] <- sizes[is_usable] * factors
   }
   if (!is.null(length_factors)) sizes <- sizes * length_factors
@@ -44,46 +49,6 @@ compute_length_factors <- function(lengths) {
   log_lengths <- log(replace(lengths, !lengths > 0, NA))
   factors <- exp(centre_columns(log_lengths))
   replace(factors, is.na(factors), 1)
-}
-
-# The trimmed mean of M values (TMM; Robinson and Oshlack 2010), with edgeR's defaults. `counts` is
-# genes x samples. The factors multiply `totals`, and have a geometric mean of 1.
-compute_tmm_factors <- function(counts, totals) {
-  counts <- counts[rowSums(counts) > 0, , drop = FALSE]
-  dimnames(counts) <- NULL
-  samples <- seq_along(totals)
-  get_upper_quartile <- function(sample) stats::quantile(counts[, sample], 0.75, names = FALSE)
-  quartiles <- vapply(samples, get_upper_quartile, 0) / totals
-  reference <- if (stats::median(quartiles) > 0) {
-    which.min(abs(quartiles - mean(quartiles)))
-  } else {
-    which.max(colSums(sqrt(counts)))
-  }
-  counts <- counts[counts[, reference] > 0, , drop = FALSE]
-  reference_counts <- counts[, reference]
-  log_factors <- vapply(samples, function(sample) {
-    compute_trimmed_log_ratio(counts[, sample], totals[sample], reference_counts, totals[reference])
-  }, 0)
-  2^(log_factors - mean(log_factors))
-}
-
-# The proportions of genes that TMM trims from each end of the log ratios and of the abundances.
-tmm_trim <- c(log_ratio = 0.3, abundance = 0.05)
-
-compute_trimmed_log_ratio <- function(counts, total, reference, reference_total) {
-  reference <- reference[counts > 0]
-  counts <- counts[counts > 0]
-  is_central <- function(x, trim) {
-    trimmed_count <- floor(length(x) * trim)
-    rank <- data.table::frankv(x)
-    rank >= trimmed_count + 1 & rank <= length(x) - trimmed_count
-  }
-  log_ratio <- log2((counts / total) / (reference / reference_total))
-  is_included <- is_central(log_ratio, tmm_trim[["log_ratio"]]) &
-    is_central(counts * reference, tmm_trim[["abundance"]])
-  variance <- 1 / counts - 1 / total + 1 / reference - 1 / reference_total
-  mean <- stats::weighted.mean(log_ratio[is_included], 1 / variance[is_included])
-  if (is.finite(mean)) mean else 0
 }
 
 # Without names, `sizes` could follow either the count table or the sample table.

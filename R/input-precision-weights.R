@@ -1,47 +1,38 @@
-# Equations 16 to 18 of the paper (voom). `sizes` has a library size for each sample or each count.
+# Log-cpm and precision weights, whose equations are in the engine's counts/voom.rs.
 # A smoother is an orthonormal `basis` of samples x directions, and
 # `shrinkage`: a column for each candidate fit, with its shrinkage factor for each direction.
 
-compute_precision_weights <- function(counts, sizes, smoother) {
-  log_library_size <- log2((sizes + 1) / 1e6)
-  log_cpm <- log2(counts + 0.5) - log_library_size
-  smooth <- smooth_genes(log_cpm, smoother)
-  mean_log_size <- if (is.matrix(sizes)) colMeans(log_library_size) else mean(log_library_size)
+# `table` is from pack_counts(), and `sizes` has a library size for each sample or each count.
+compute_precision_weights <- function(table, sizes, smoother, threads) {
+  arguments <- c(table, smoother, list(library_sizes = sizes, threads = threads))
+  smooth <- fill_gene_matrix(start_count_smoothing, arguments, NA_real_)
   trend <- data.frame(
-    gene = colnames(counts), log.count = colMeans(log_cpm) + mean_log_size,
-    sqrt.sd = sqrt(smooth$sd), row.names = NULL
-  )[colSums(counts) > 0 & smooth$sd > 1e-5, ]
+    gene = colnames(smooth$output), log.count = smooth$mean_log_counts,
+    sqrt.sd = sqrt(smooth$residual_sds)
+  )[smooth$residual_sds > 1e-5, ]
   if (nrow(trend) == 0) abort("value", "The counts do not vary, so they have no trend.")
   curve <- fit_variance_trend(trend$log.count, trend$sqrt.sd)
-  trend$fit <- curve(trend$log.count)
-  weight <- 1 / (curve(smooth$fitted + log_library_size)^2)^2
-  list(log_cpm = log_cpm, weight = array(weight, dim(counts), dimnames(counts)), trend = trend)
+  trend$fit <- curve$sqrt_sds[match(trend$log.count, curve$log_counts)]
+  arguments <- c(arguments, curve, smooth["coefficients"])
+  weight <- fill_gene_matrix(start_precision_weighting, arguments, 0)$output
+  list(log_cpm = smooth$output, weight = weight, trend = trend)
 }
 
-# The curve is level beyond the genes, and never far below all, so weights stay finite. Among few
+# Runs a job that writes in place to `output`, a new matrix of all samples x the selected genes.
+# Unselected samples keep `fill_value`. Returns the job's list, with `output`.
+fill_gene_matrix <- function(start_job, arguments, fill_value) {
+  genes <- colnames(arguments$counts)[arguments$genes]
+  labels <- replace(dimnames(arguments$counts), 2, list(genes))
+  output <- list(output = matrix(fill_value, arguments$row_count, length(genes), dimnames = labels))
+  c(wait_for_job(start_job(c(arguments, output))), output)
+}
+
+# The knots of the curve, which is never far below all genes, so weights stay finite. Among few
 # genes it spans more of them, so as not to follow each.
 fit_variance_trend <- function(x, y) {
-  if (all(x == x[1])) return(function(at) rep(mean(y), length(at)))
+  if (all(x == x[1])) return(list(log_counts = x[1], sqrt_sds = mean(y)))
   curve <- stats::lowess(x, y, f = min(max(0.5, 50 / length(x)), 1))
-  stats::approxfun(curve$x, pmax(curve$y, min(y) / 2), rule = 2, ties = list("ordered", mean))
-}
-
-# Each gene's `fitted` values under its best candidate, and the `sd` of its residuals.
-smooth_genes <- function(values, smoother) {
-  sample_count <- nrow(values)
-  shrinkage <- smoother$shrinkage
-  scores <- t(smoother$basis) %*% values
-  effective_shrinkage <- 2 * shrinkage - shrinkage^2
-  rss <- pmax(colSums(values^2) - crossprod(scores^2, effective_shrinkage), 0)
-  # Plain generalised cross-validation often follows the noise, which weights must not do. The usual
-  # remedy counts each degree of freedom 1.4 times.
-  penalty <- pmax(sample_count - 1.4 * colSums(shrinkage), 0.1)^-2
-  best <- max.col(-sweep(rss, 2, penalty, "*"), ties.method = "first")
-  residual_df <- sample_count - colSums(effective_shrinkage)
-  list(
-    fitted = smoother$basis %*% (scores * shrinkage[, best, drop = FALSE]),
-    sd = sqrt(rss[cbind(seq_along(best), best)] / residual_df[best])
-  )
+  list(log_counts = curve$x, sqrt_sds = pmax(curve$y, min(y) / 2))
 }
 
 # Ridge regressions, from the mean alone to one with half as many degrees of freedom as samples.

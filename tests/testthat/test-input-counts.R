@@ -42,8 +42,14 @@ test_that("smoothing removes age and clock, but does not follow noise", {
   noise <- withr::with_seed(2, matrix(stats::rnorm(180 * 100, sd = 0.3), 180))
   signal <- 5 + samples$age / 40 + cos(2 * pi * (samples$hour - 3) / 24)
   smoother <- make_time_smoother(samples)
-  expect_equal(mean(smooth_genes(noise + signal, smoother)$sd), 0.3, tolerance = 0.03)
-  expect_lt(stats::sd(smooth_genes(noise, smoother)$fitted), 0.04)
+  smooth_genes <- function(log_cpm) {
+    table <- pack_counts(`colnames<-`(2^log_cpm - 0.5, 1:100), rep(TRUE, 180))
+    arguments <- c(table, smoother, list(library_sizes = rep(1e6 - 1, 180), threads = 1))
+    fill_gene_matrix(start_count_smoothing, arguments, NA_real_)
+  }
+  expect_equal(mean(smooth_genes(noise + signal)$residual_sds), 0.3, tolerance = 0.03)
+  fitted <- smoother$basis %*% matrix(smooth_genes(noise + 5)$coefficients, ncol = 100)
+  expect_lt(stats::sd(fitted), 0.04)
 })
 
 test_that("the layout and the order of the counts change nothing", {
@@ -56,6 +62,10 @@ test_that("the layout and the order of the counts change nothing", {
   expect_message(with_totals <- convert_all(cbind(counts, "__no_feature" = 1e5)), "unassigned")
   expect_equal(with_totals, reads)
   expect_error(convert_all(shuffled, library.size = 1e6 + 1:180), "needs their names")
+})
+
+test_that("the number of threads changes nothing", {
+  expect_identical(convert_all(counts, threads = 1), convert_all(counts, threads = 2))
 })
 
 test_that("Bioconductor's containers give their counts", {

@@ -31,6 +31,20 @@ test_that("the default sizes are edgeR's TMM, and a DGEList keeps its own", {
   expect_equal(get_log_cpm(genes, library.size = "sum"), compute_log_cpm(rowSums(counts)))
 })
 
+test_that("TMM ranks ties as edgeR does, and has its reference sample for sparse counts", {
+  skip_if_not_installed("edgeR")
+  withr::local_seed(2)
+  for (mean_count in c(0.2, 2, 20)) {
+    sparse <- replace(counts, TRUE, stats::rpois(length(counts), mean_count))
+    # edgeR's abundance is a sum of logarithms, whose rounding splits ties. It is exact for powers
+    # of 2, so the first gene fills each total up to one.
+    sparse[] <- 2^floor(log2(sparse))
+    sparse[, 1] <- 2^14 - rowSums(sparse[, -1])
+    expected <- 2^14 * edgeR::calcNormFactors(t(sparse))
+    expect_equal(convert.counts(sparse, samples, min.count = 0)$library.size, expected)
+  }
+})
+
 test_that("a DGEList's prior offsets are relative to its library sizes", {
   skip_if_not_installed("edgeR")
   genes <- edgeR::DGEList(t(counts), norm.factors = rep(c(0.8, 1.25), 20))

@@ -12,7 +12,7 @@ test_that("each size past the address space's limit is refused, and a smaller on
     "Cross-validating 2 genes x 100000 samples", "A placebo test of 100 runs",
     "Simulating 100000 genes x 180 samples", "Simulating 30050 genes x 1440 samples",
     "Weather of 19000001 rows", "Weighting 20000 genes x 1000000 samples",
-    "Converting 3000 genes x 8000 samples", 'Reading ".*csv"', 'Reading ".*json"'
+    "Converting 3500 genes x 8000 samples", 'Reading ".*csv"', 'Reading ".*json"'
   )
   lines <- strsplit(output, "\n")[[1]]
   expect_length(lines, length(expected_tasks) + 1)

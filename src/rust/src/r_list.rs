@@ -56,6 +56,17 @@ impl<'a> ListReader<'a> {
         Self::read_f64_slice(&self.get(name), name)
     }
 
+    /// An output buffer, which saves the copy of a large result.
+    ///
+    /// # Safety
+    /// Nothing else, in R or in Rust, may access the vector for `'a`.
+    pub unsafe fn get_f64_slice_mut(&self, name: &str) -> &'a mut [f64] {
+        let mut element = self.get(name);
+        let values = require_type(element.as_real_slice_mut(), name, "a double vector");
+        // SAFETY: the root list protects the vector for `'a`, and the caller has the only access.
+        unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr(), values.len()) }
+    }
+
     pub fn get_f64_slices(&self, name: &str) -> Vec<&'a [f64]> {
         self.get_list(name).list.values().map(|value| Self::read_f64_slice(&value, name)).collect()
     }

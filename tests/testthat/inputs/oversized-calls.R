@@ -51,7 +51,7 @@ print_error(make.simulation(1e5))
 print_error(estimate.power(data.frame(days = 60, samples.per.day = 24), weather, genes = 10000))
 print_error(convert.weather(make_weather(seq(0, 1.9e7, 1000)), data.step = 1))
 print_error(make.trivial.weights(1e6, colnames(wide)))
-print_error(convert.counts(make_values(8000, 3000), make_samples(8000)))
+print_error(convert.counts(make_values(8000, 3500), make_samples(8000)))
 print_error(load.counts(write_sparse_file(c("gene,a,b", paste0("g", 1:300, ",1,2")), 2e8, ".csv")))
 print_error(read.models(write_sparse_file("{", 2e8, ".json")))
 

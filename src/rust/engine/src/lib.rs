@@ -36,6 +36,8 @@ mod attributes;
 
 mod qtl;
 
+mod counts;
+
 #[cfg(test)]
 mod fixtures;
 #[cfg(test)]
@@ -45,6 +47,9 @@ pub use attributes::estimate::{
     AttributeEstimate, AttributeInput, TemplateGrid, estimate_attributes,
 };
 pub use cluster::affinity_propagation::{AffinityPropagation, Clusters};
+pub use counts::table::CountTable;
+pub use counts::tmm::compute_tmm_factors;
+pub use counts::voom::{SmoothedGene, VarianceTrend, VoomInput};
 pub use fit::config::FitConfig;
 pub use fit::ensemble::EnsemblePrior;
 pub use fit::fitted_gene::{FittedEnsemble, FittedGene, SecondResponse};

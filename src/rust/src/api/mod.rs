@@ -2,6 +2,7 @@
 
 mod attributes;
 mod clustering;
+mod counts;
 mod curves;
 mod intervals;
 mod jobs;
@@ -19,6 +20,7 @@ extendr_module! {
     mod api;
     use attributes;
     use clustering;
+    use counts;
     use curves;
     use intervals;
     use jobs;

@@ -33,19 +33,6 @@ update_progress_bar <- function(bar, ...) {
   if (!is.null(bar)) suspendInterrupts(cli::cli_progress_update(..., id = bar))
 }
 
-# A vector for each response: its value at each sample, or NA if its window lacks weather.
-# `responses` has their `env`, `sign`, `params`, and a column of mean and SD in `standardisers`.
-evaluate_responses <- function(responses, aligned, time.step, threads = NULL) {
-  wait_for_job(start_response_evaluation(list(
-    responses = list(
-      factor = match(responses$env, names(aligned$series)), sign = responses$sign,
-      params = responses$params, factor_standardisers = responses$standardisers
-    ),
-    time_points = pack_time_points(aligned), weather = pack_weather(aligned, time.step),
-    threads = resolve_thread_count(threads)
-  )))
-}
-
 resolve_thread_count <- function(threads) {
   if (is.null(threads)) threads <- getOption("FIT.threads", count_allotted_cores())
   check_number(threads, "threads", min = 1, max = 1024, whole = TRUE)
