@@ -1,12 +1,13 @@
 # The false-positive rate of the tests "rises" and "falls" for modules of co-expressed genes under
 # placebo weather, by the interval over which residuals are averaged. It sets `noise_interval`.
-# Usage: Rscript scripts/gene-set-calibration.R STUDY.rds [RUNS]
-# STUDY.rds is a saved make.study() of a real transcriptome, with temperature and radiation.
+# Usage: Rscript scripts/gene-set-calibration.R DATA_DIRECTORY [RUNS [GENE_COUNT]]
 
 library(FIT, warn.conflicts = FALSE)
+source("scripts/public-data.R")
 internal <- asNamespace("FIT")
 arguments <- commandArgs(TRUE)
-study <- readRDS(arguments[1])
+gene_count <- as.numeric(c(arguments[-(1:2)], Inf)[1])
+study <- make_season_study(read_rice_seasons(arguments[1], gene_count)$train)
 run_count <- as.integer(c(arguments, 8)[2])
 recipe <- make.recipe(c("temperature", "radiation"))
 intervals <- c("1 h" = 60, "4 h" = 240, "8 h" = 480, "24 h" = 1440)

@@ -4,7 +4,7 @@
 library(testthat)
 helpers <- attach(NULL, name = "helpers")
 invisible(source_test_helpers("tests/testthat", env = helpers))
-sys.source("bench/jobs.R", helpers)
+for (path in c("bench/jobs.R", "scripts/public-data.R")) sys.source(path, helpers)
 
 directories <- list.dirs(recursive = FALSE, full.names = FALSE)
 directories <- setdiff(directories, c(".build", ".git", "src"))

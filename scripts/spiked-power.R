@@ -1,12 +1,14 @@
 # Measures the constants of power on real genes: estimate.power()'s `default_noise_sds`, its
 # agreement with responses that are spiked into those genes, `detectable_z_score` and
 # `max_gate_p_value`.
-# Usage: Rscript scripts/spiked-power.R STUDY.rds
-# The file has a make.study() of some hundred samples and genes, with temperature and radiation.
+# Usage: Rscript scripts/spiked-power.R DATA_DIRECTORY [GENE_COUNT]
 
 library(FIT, warn.conflicts = FALSE)
+source("scripts/public-data.R")
 set.seed(1)
-study <- readRDS(commandArgs(TRUE)[1])
+arguments <- commandArgs(TRUE)
+gene_count <- as.numeric(c(arguments, 480)[2])
+study <- make_season_study(read_rice_seasons(arguments[1], gene_count)$train)
 recipe <- make.recipe(c("temperature", "radiation"))
 stated <- data.frame(env = "temperature", period = 120)
 samples <- study$attribute$data
