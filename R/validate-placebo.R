@@ -1,7 +1,7 @@
 #' Placebo test: the false-positive rate on your own data
 #'
 #' Tests each gene under the real weather, and under weather that the plants never had. About 5% of
-#' the placebo p-values should be at most 0.05. If their mean over several placebos is well above
+#' the placebo p-values should be at most 0.05. If that rate, over several placebos, is well above
 #' that, the real p-values are too low as well. A true responder can pass a placebo that resembles
 #' the real weather, so the estimates leave out the real discoveries.
 #'
@@ -11,6 +11,8 @@
 #' factors rotate by whole days, from a quarter to three quarters of the block. That keeps the
 #' cycles, correlations and gaps. Blocks under 20 days give a warning. Weather that repeats every
 #' day, as in a growth chamber, needs a `placebo`.
+#'
+#' Surrogates keep the trend over months, so they are a weak check of a memory that long.
 #'
 #' @param expression,attribute,weather,recipe,weight,min.expressed.rate As for [train()].
 #' @param threads,verbose,BPPARAM,checkpoint As for [train()].
