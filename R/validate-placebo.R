@@ -1,8 +1,8 @@
 #' Placebo test: the false-positive rate on your own data
 #'
 #' Tests each gene under the real weather, and under weather that the plants never had. About 5% of
-#' the placebo p-values should be at most 0.05. If that rate, over several placebos, is well above
-#' that, the real p-values are too low as well. A true responder can pass a placebo that resembles
+#' the placebo p-values should be at most 0.05. If far more are, on average over several placebos,
+#' the real p-values are too low as well. A true responder can pass a placebo that resembles
 #' the real weather, so the estimates leave out the real discoveries.
 #'
 #' @section Surrogate weather:

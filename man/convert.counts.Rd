@@ -41,10 +41,7 @@ smoothing. With it and 100 genes or more, the weights are those of \code{limma::
 \item{covariates}{Columns of the sample table, as in \code{\link[=make.recipe]{make.recipe()}}, whose effects are not
 noise. They enter the weights, and stay in the log-cpm: name them in the recipe too.}
 
-\item{threads}{The number of threads. By default \code{getOption("FIT.threads")}, or all cores,
-up to any limit in the environment variables \code{SLURM_CPUS_PER_TASK}, \code{NSLOTS}, \code{NCPUS},
-\code{LSB_DJOB_NUMPROC} and \code{OMP_THREAD_LIMIT}.
-With \code{BPPARAM} it is the number for each worker, and 1 by default.}
+\item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 
 \item{x}{The result of \code{convert.counts()}.}
 

@@ -60,8 +60,8 @@ p-values within 0.05 (\code{p.05}) and 0.01 (\code{p.01}), and the number of \co
 }
 \description{
 Tests each gene under the real weather, and under weather that the plants never had. About 5\% of
-the placebo p-values should be at most 0.05. If their mean over several placebos is well above
-that, the real p-values are too low as well. A true responder can pass a placebo that resembles
+the placebo p-values should be at most 0.05. If far more are, on average over several placebos,
+the real p-values are too low as well. A true responder can pass a placebo that resembles
 the real weather, so the estimates leave out the real discoveries.
 }
 \section{Surrogate weather}{
@@ -71,6 +71,8 @@ Within a block, every time of day keeps its linear trend and range, and the anom
 factors rotate by whole days, from a quarter to three quarters of the block. That keeps the
 cycles, correlations and gaps. Blocks under 20 days give a warning. Weather that repeats every
 day, as in a growth chamber, needs a \code{placebo}.
+
+Surrogates keep the trend over months, so they are a weak check of a memory that long.
 }
 
 \examples{
