@@ -53,5 +53,6 @@ count_genotype_indicators <- function(levels) max(length(levels) - 1, 1)
 encode_genotypes <- function(type, levels) {
   if (length(levels) == 0) return(matrix(as.double(type)))
   level_indices <- match(as.character(type), levels)
-  outer(level_indices, 1 + seq_len(count_genotype_indicators(levels)), "==") + 0
+  indicators <- rbind(0, diag(count_genotype_indicators(levels)))
+  indicators[level_indices, , drop = FALSE]
 }

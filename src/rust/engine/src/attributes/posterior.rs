@@ -9,6 +9,7 @@ use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use super::projection::{Projection, compute_mean_squares};
+use crate::numeric::matrix_product::multiply;
 use crate::numeric::order_statistics::min_by_cost;
 use crate::progress::{Cancelled, ProgressHandle};
 use crate::settings::define_settings;
@@ -110,7 +111,7 @@ impl<'a> Posterior<'a> {
                 let score = self.projection.scores[(i, j)] - self.offsets[(i, j)];
                 (if row < count { score } else { -0.5 }) / self.compute_variance(i, j, self.scale)
             });
-            let mut values = &self.template_powers * natural_parameters;
+            let mut values = multiply(self.template_powers.as_ref(), natural_parameters.as_ref());
             (0..samples.len()).for_each(|i| apply_softmax(values.col_as_slice_mut(i)));
             map_chunk(samples, &values)
         };
@@ -121,7 +122,7 @@ impl<'a> Posterior<'a> {
     fn compute_residuals(&self) -> Vec<Vec<Residual>> {
         let scores: MatRef<f64> = self.projection.scores.as_ref();
         self.map_chunks(|samples, probabilities| {
-            let moments = self.template_powers.transpose() * probabilities;
+            let moments = multiply(self.template_powers.transpose(), probabilities.as_ref());
             let compute_sample = |(column, &i): (usize, &usize)| {
                 let (means, squares) = moments.col_as_slice(column).split_at(scores.ncols());
                 let compute_component = |j: usize| Residual {

@@ -12,6 +12,7 @@ use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use super::table::CountTable;
+use crate::numeric::matrix_product::multiply;
 use crate::numeric::order_statistics::argmin;
 use crate::numeric::vector::{dot, multiply_elements, sum_of_squares};
 use crate::progress::{Cancelled, ProgressHandle};
@@ -130,7 +131,7 @@ impl VoomInput<'_> {
                     output[sample] = *value;
                 }
             }
-            let scores = basis.transpose() * &values;
+            let scores = multiply(basis.transpose(), values.as_ref());
             let smooth_gene = |index: usize| {
                 let (values, scores) = (values.col_as_slice(index), scores.col_as_slice(index));
                 let (coefficients, sd) = fit_best_candidate(&candidates, values, scores);
@@ -161,7 +162,7 @@ impl VoomInput<'_> {
         let coefficients =
             MatRef::from_column_major_slice(coefficients, basis.ncols(), table.genes.len());
         self.map_batches(weights, progress, |start, genes, log_sizes, output| {
-            let fitted = basis * coefficients.subcols(start, genes.len());
+            let fitted = multiply(basis, coefficients.subcols(start, genes.len()));
             for (index, output) in output.chunks_mut(table.row_count).enumerate() {
                 for ((&sample, log_size), value) in
                     table.samples.iter().zip(&*log_sizes[index]).zip(fitted.col_as_slice(index))

@@ -61,12 +61,31 @@ impl LinearModel {
     }
 }
 
+/// The values of a column's basis function at the samples.
+enum BasisValues {
+    Dense(Vec<f64>),
+    /// The indices and values that are not 0, so that the cost of all genotypes is that of one.
+    Sparse(Vec<(usize, f64)>),
+    /// The response, which depends on the model.
+    Response,
+}
+
+impl BasisValues {
+    fn new(column: Column, samples: &[Sample]) -> Self {
+        match column.evaluate_basis(samples) {
+            Some(values) if column.term.spec().basis == Basis::Genotype => {
+                Self::Sparse(values.into_iter().enumerate().filter(|&(_, x)| x != 0.0).collect())
+            }
+            values => values.map_or(Self::Response, Self::Dense),
+        }
+    }
+}
+
 /// The part of the design matrix of some samples that is the same for every model.
 pub struct PredictionDesign<'a> {
     samples: &'a [Sample],
     ages: Vec<f64>,
-    /// Each column with the values of its basis function, or `None` for a weather term.
-    columns: Vec<(Column, Option<Vec<f64>>)>,
+    columns: Vec<(Column, BasisValues)>,
     first_shape_index: usize,
     shapes: ShapeDesign<'a>,
 }
@@ -74,7 +93,7 @@ pub struct PredictionDesign<'a> {
 impl<'a> PredictionDesign<'a> {
     pub fn new(samples: &'a [Sample]) -> Self {
         let layout = TermLayout::from_samples(samples);
-        let columns = layout.columns().iter().map(|&c| (c, c.evaluate_basis(samples))).collect();
+        let columns = layout.columns().iter().map(|&c| (c, BasisValues::new(c, samples))).collect();
         Self {
             samples,
             ages: samples.iter().map(|sample| sample.age).collect(),
@@ -106,8 +125,20 @@ impl<'a> PredictionDesign<'a> {
                 let Some(coefficient) = coefficients.get(column.coefficient_index) else {
                     continue;
                 };
-                let terms = subtotals.iter_mut().zip(basis_values.as_ref().unwrap_or(&responses));
-                if column.term.spec().interacts_with_age {
+                let interacts_with_age = column.term.spec().interacts_with_age;
+                let values = match basis_values {
+                    BasisValues::Dense(values) => values,
+                    BasisValues::Response => &responses,
+                    BasisValues::Sparse(entries) => {
+                        for &(i, x) in entries {
+                            let x = if interacts_with_age { x * ages[i] } else { x };
+                            subtotals[i] += x * coefficient;
+                        }
+                        continue;
+                    }
+                };
+                let terms = subtotals.iter_mut().zip(values);
+                if interacts_with_age {
                     terms.zip(&ages).for_each(|((sum, x), age)| *sum += x * age * coefficient);
                 } else {
                     terms.for_each(|(sum, x)| *sum += x * coefficient);

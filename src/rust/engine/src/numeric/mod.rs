@@ -4,6 +4,7 @@ pub mod block_matrix;
 pub mod cholesky;
 pub mod gemm;
 pub mod gram;
+pub mod matrix_product;
 pub mod nelder_mead;
 pub mod order_statistics;
 pub mod recycled;

@@ -15,10 +15,10 @@
 
 use std::ops::Range;
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatRef, Par, Side};
+use faer::{Mat, MatRef, Side};
 use rayon::prelude::*;
 
+use crate::numeric::matrix_product::multiply;
 use crate::numeric::vector::weighted_dot;
 use crate::progress::{Cancelled, ProgressHandle};
 use crate::settings::define_settings;
@@ -36,13 +36,6 @@ define_settings! {
         /// The markers that are rotated at a time, which bounds the memory.
         block_size: usize = 512,
     }
-}
-
-/// The product `left right`, on the calling thread.
-pub fn multiply(left: MatRef<f64>, right: MatRef<f64>) -> Mat<f64> {
-    let mut product = Mat::zeros(left.nrows(), right.ncols());
-    matmul(&mut product, Accum::Replace, left, right, 1.0, Par::Seq);
-    product
 }
 
 /// One covariance of the grid.

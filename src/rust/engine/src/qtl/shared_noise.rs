@@ -6,7 +6,7 @@
 
 use faer::Mat;
 
-use super::population::multiply;
+use crate::numeric::matrix_product::multiply;
 use crate::progress::{Cancelled, ProgressHandle};
 use crate::settings::define_settings;
 
