@@ -2,24 +2,10 @@
 # memory as the markers grow. Usage, on Linux: Rscript bench/qtl.R [genes] [markers]
 
 library(FIT, warn.conflicts = FALSE)
+source("bench/measure.R")
 source("tests/testthat/helper-qtl.R")
 options(FIT.threads = 1, cli.progress_show_after = Inf)
 set.seed(1)
-
-measure_seconds <- function(code) sum(system.time(code)[c("user.self", "sys.self")])
-
-read_resident_megabytes <- function(field) {
-  as.double(gsub("\\D", "", grep(field, readLines("/proc/self/status"), value = TRUE))) / 1024
-}
-
-# The CPU seconds of `code`, and the megabytes that it adds to the process at its peak.
-measure_in_fork <- function(code) {
-  invisible(gc())
-  parallel::mccollect(parallel::mcparallel({
-    start <- read_resident_megabytes("^VmRSS")
-    c(seconds = measure_seconds(code), megabytes = read_resident_megabytes("^VmHWM") - start)
-  }))[[1]]
-}
 
 # One F test for each gene and marker, of the allele's effects on all five columns. It has no
 # kinship and no effects of lines. The time is extrapolated from 500 tests.
@@ -29,7 +15,7 @@ estimate_lm_seconds <- function(residuals, population, samples) {
     data <- list(y = residuals[, 1 + index %% ncol(residuals)], x = samples$columns, dose = dose)
     anova(lm(y ~ 0 + x + x:dose, data))
   }
-  measure_seconds(lapply(1:500, test_marker)) / 500 * ncol(population$markers)
+  measure_seconds(lapply(1:500, test_marker))[["cpu"]] / 500 * ncol(population$markers)
 }
 
 run_gene_benchmark <- function(gene_count = 24000) {
@@ -38,8 +24,8 @@ run_gene_benchmark <- function(gene_count = 24000) {
   expression <- draw_null_genes(population, samples, gene_count, 0.1, 0.05)
   writeLines(sprintf("%d genes x 141 markers x %d samples", gene_count, nrow(expression)))
   print(round(digits = 1, c(
-    train = measure_seconds(models <- train_lines(expression, samples)),
-    map.qtl = measure_seconds(map.qtl(models, population$markers)),
+    train = measure_seconds(models <- train_lines(expression, samples))[["cpu"]],
+    map.qtl = measure_seconds(map.qtl(models, population$markers))[["cpu"]],
     lm = gene_count * estimate_lm_seconds(residuals(models[1:100]), population, samples)
   )))
 }
@@ -49,9 +35,9 @@ run_marker_benchmark <- function(gene_count = 1000, marker_counts = c(12500, 250
   samples <- draw_line_samples(population, 3)
   models <- train_lines(draw_null_genes(population, samples, gene_count, 0.1, 0.05), samples)
   writeLines(sprintf("%d genes x 300 lines x 900 samples", gene_count))
-  print(round(digits = 1, t(vapply(marker_counts, FUN.VALUE = numeric(3), function(count) {
+  print(round(digits = 1, t(vapply(marker_counts, FUN.VALUE = numeric(4), function(count) {
     markers <- population$markers[, seq(1, max(marker_counts), length.out = count)]
-    c(markers = count, measure_in_fork(map.qtl(models, markers)))
+    c(markers = count, run_in_fork(measure_resources(map.qtl(models, markers))))
   }))))
 }
 

@@ -1,15 +1,19 @@
 # Run by scripts/bench, from the repository's root.
 
 library(FIT, warn.conflicts = FALSE)
-for (file in c("jobs", "training", "exports")) source(sprintf("bench/%s.R", file))
+for (file in c("measure", "jobs", "training", "exports")) source(sprintf("bench/%s.R", file))
+check_all_exports_timed()
 
+arguments <- commandArgs(trailingOnly = TRUE)
+functions <- vapply(c(study_calls, other_calls), get_function_name, "")
+selection <- intersect(arguments, functions)
 sections <- list(
-  peer = bench_peer, variants = bench_variants, scaling = bench_scaling, memory = bench_memory,
-  exports = bench_exports
+  peer = bench_peer, variants = bench_variants, exports = function() bench_exports(selection),
+  scaling = function() bench_scaling(selection), memory = bench_memory
 )
-chosen <- commandArgs(trailingOnly = TRUE)
-if (length(chosen) == 0) chosen <- names(sections)
-for (name in match.arg(chosen, names(sections), several.ok = TRUE)) {
+chosen <- setdiff(arguments, selection)
+if (length(chosen) == 0) chosen <- c("variants", "exports", "scaling")
+for (name in vapply(chosen, match.arg, "", names(sections))) {
   cat("\n==", name, "\n")
-  print(format(sections[[name]](), digits = 3, scientific = FALSE))
+  print(round(sections[[name]](), 2))
 }

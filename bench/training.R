@@ -1,6 +1,6 @@
-# Training and prediction: beside FIT 0.0.6, on more threads, and on larger jobs.
+# Training and prediction: beside FIT 0.0.6, in several variants, and their memory.
 
-# CPU and wall seconds, and megabytes above the inputs. `variables` are set in the job's process.
+# CPU and wall seconds. `variables` are set in the job's process.
 time_job <- function(job, threads = 1, predictions = 0, variables = NULL, fit = NULL) {
   files <- tempfile(c("job", "result"))
   on.exit(unlink(files))
@@ -15,7 +15,6 @@ time_job <- function(job, threads = 1, predictions = 0, variables = NULL, fit = 
 
 time_baseline <- function(job, genes, ...) {
   library <- Sys.getenv("FIT_PEER_LIB")
-  if (!nzchar(library)) return(list(cpu = NA, predict = NA))
   stopifnot(utils::packageVersion("FIT", library) == "0.0.6")
   time_job(subset_job_genes(job, genes), variables = paste0("R_LIBS=", shQuote(library)), ...)
 }
@@ -23,14 +22,14 @@ time_baseline <- function(job, genes, ...) {
 # FIT 0.0.6 is charged only for one more gene, and FIT for its set-up too.
 bench_peer <- function() {
   make_row <- function(job, seconds, peer) {
-    data.frame(job, ms = 1000 * seconds, peer.ms = 1000 * peer)
+    data.frame(ms = 1000 * seconds, peer.ms = 1000 * peer, row.names = job)
   }
   time_per_gene <- function(name) {
     message("Timing ", name)
     job <- if (name == "years") jobs$years() else jobs[[name]](4000)
     # The difference of 20 genes is measurable beside a set-up that can take minutes.
     genes <- c(2, 22)
-    peer <- diff(vapply(genes, function(count) as.double(time_baseline(job, count)$cpu), 0))
+    peer <- diff(vapply(genes, function(count) time_baseline(job, count)$cpu, 0))
     make_row(paste(name, "(a gene)"), time_job(job)$cpu / ncol(job$expression), peer / diff(genes))
   }
   season <- jobs$season(1000)
@@ -43,38 +42,32 @@ bench_peer <- function() {
   cbind(table, times.faster = table$peer.ms / table$ms)
 }
 
-# Runs alternate and the best of each counts, since a shared machine's speed drifts.
-time_best_of_three <- function(runs) {
-  repetitions <- replicate(3, vapply(runs, function(run) unlist(run()), numeric(3)))
-  as.data.frame(t(apply(repetitions, 1:2, min)))
-}
-
 bench_variants <- function() {
-  job <- jobs$season(4000)
-  small_job <- subset_job_genes(job, 4)
+  job <- jobs$season(500)
   job_with_na <- job
   job_with_na$expression[stats::runif(length(job$expression)) < 0.03] <- NA
-  time_best_of_three(list(
-    "4,000 genes" = function() time_job(job),
-    "two threads" = function() time_job(job, threads = 2),
-    "AVX2" = function() time_job(job, variables = "FIT_SIMD=avx2"),
-    "3% NA" = function() time_job(job_with_na),
-    "fit.ensemble" = function() time_job(job, fit = "fit.ensemble"),
-    "fit.lrt" = function() time_job(job, fit = "fit.lrt"),
-    "4 genes" = function() time_job(small_job),
-    "4 genes, two threads" = function() time_job(small_job, threads = 2)
-  ))
-}
-
-bench_scaling <- function() {
-  runs <- list(
-    "1,000 genes" = make_job(1000), "10 x genes" = make_job(10000),
-    "10 x samples" = make_job(1000, samples = 4600), "10 x weather" = make_job(1000, span = 1500),
-    "10 x grid" = make_job(1000, phases = 240)
+  times <- list(
+    "500 genes" = time_job(job), "two threads" = time_job(job, threads = 2),
+    "3% NA" = time_job(job_with_na), "fit.ensemble" = time_job(job, fit = "fit.ensemble"),
+    "fit.lrt" = time_job(job, fit = "fit.lrt"), "4 genes" = time_job(subset_job_genes(job, 4))
   )
-  time_best_of_three(lapply(runs, function(job) function() time_job(job)))
+  t(sapply(times, unlist))
 }
 
+# From counts to a ranked list, on two threads. A tenth of the genes respond to the weather.
 bench_memory <- function() {
-  as.data.frame(t(sapply(jobs, function(job) unlist(time_job(job(), threads = 2)))))
+  options(FIT.threads = 2)
+  set.seed(1)
+  simulate_inputs <- function() {
+    simulation <- make.simulation(4200, 19800, attribute = draw_design(854, 40, 110))
+    storage.mode(simulation$counts) <- "integer"
+    simulation[c("counts", "attribute", "weather")]
+  }
+  inputs <- run_in_fork(simulate_inputs())
+  rank_counts <- function() {
+    reads <- convert.counts(inputs$counts, inputs$attribute)
+    study <- make.study(reads, inputs$attribute, inputs$weather)
+    rank.genes(train(study, make.recipe(c("temperature", "radiation"))))
+  }
+  rbind("24,000 genes x 854" = run_in_fork(measure_resources(suppressMessages(rank_counts()))))
 }

@@ -3,6 +3,7 @@
 # Usage: Rscript scripts/memory.R [PATTERN], where PATTERN selects calls by name.
 
 library(FIT, warn.conflicts = FALSE)
+source("bench/measure.R")
 options(FIT.threads = 1)
 set.seed(1)
 
@@ -43,7 +44,10 @@ make_qtl_arguments <- function(sample_count, gene_count, marker_count) {
   list(run_in_fork(train(study, make_recipe(1), verbose = FALSE)), markers)
 }
 
-run_in_fork <- function(code) parallel::mccollect(parallel::mcparallel(code))[[1]]
+make_matching_arguments <- function(sample_count, gene_count, genotype_count = 2) {
+  arguments <- make_arguments(sample_count, gene_count, genotype_count, recipe = make_recipe(0))
+  list(run_in_fork(do.call(train, arguments)), arguments[[1]])
+}
 
 write_temp_file <- function(value, write) {
   path <- tempfile()
@@ -74,8 +78,17 @@ calls <- list(
   intervals = quote(
     list(prediction.intervals, list(make_models(5000), make_samples(2000), weather))
   ),
+  matching = quote(list(estimate.attributes, make_matching_arguments(500, 2000))),
+  templates = quote(list(estimate.attributes, make_matching_arguments(300, 10, 200))),
   clustering = quote(list(cluster.genes, list(make_noise(50, 5000), verbose = FALSE))),
   counts = quote(list(convert.counts, list(make_counts(500, 10000), make_samples(500)))),
+  lengths = quote(list(convert.counts, list(
+    list(
+      counts = t(make_counts(500, 10000)), length = t(100 * make_counts(500, 10000) + 100),
+      countsFromAbundance = "no"
+    ),
+    make_samples(500)
+  ))),
   simulation = quote(list(make.simulation, list(5000, attribute = make_samples(1000)))),
   weather = quote(list(convert.weather, list(
     data.frame(time = 10 * 1:3e5, make_noise(3e5, 6)), data.step = 1
@@ -89,22 +102,14 @@ calls <- list(
   reading = quote(list(read.models, list(write_temp_file(make_models(30000), write.models))))
 )
 
-read_status_bytes <- function(key) {
-  1024 * as.double(gsub("\\D", "", grep(key, readLines("/proc/self/status"), value = TRUE)))
-}
-
 # In MB: the largest estimate of the call, and its peak above the memory before it.
 measure_call <- function(call) {
   call <- eval(call)
   estimate <- 0
   record <- function() estimate <<- max(estimate, parent.frame()$byte_count)
   suppressMessages(trace("check_memory", as.call(list(record)), where = train, print = FALSE))
-  gc()
-  # This resets the peak.
-  writeLines("5", "/proc/self/clear_refs")
-  before <- read_status_bytes("VmRSS")
-  suppressMessages(do.call(call[[1]], call[[2]]))
-  c(estimate, read_status_bytes("VmHWM") - before) / 1e6
+  peak <- measure_resources(suppressMessages(do.call(call[[1]], call[[2]])))[["megabytes"]]
+  c(estimate / 1e6, peak)
 }
 
 for (name in grep(c(commandArgs(TRUE), "")[1], names(calls), value = TRUE)) {
