@@ -53,7 +53,8 @@ has_standard_layout <- function(data) {
 }
 
 # One line that says which columns took the `roles`, which are weather `factors` and which are
-# `unused`. A table in memory gets none if its columns are all named by their roles.
+# `unused`. A sample table keeps those, for covariates, groups and lines.
+# A table in memory gets none if its columns are all named by their roles.
 inform_roles <- function(description, data, roles, unused, factors = integer()) {
   labels <- sub("^elapsed$", "time", names(roles))
   column_names <- names(data)[roles]
@@ -75,6 +76,8 @@ inform_roles <- function(description, data, roles, unused, factors = integer()) 
     if (length(factors)) " Factors: {toString(utils::head(factors, 10))}",
     if (length(factors) > 10) " and {length(factors) - 10} more",
     if (length(factors)) ".",
-    if (length(unused)) " Not used: {format_values(unused, 10)}."
+    if (length(unused)) {
+      paste(if (length(factors)) " Not used:" else " Also kept:", "{format_values(unused, 10)}.")
+    }
   ))
 }

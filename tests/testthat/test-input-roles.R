@@ -1,7 +1,7 @@
-test_that("one message says which column took each role, and which are not used", {
+test_that("one message says which column took each role, and names the others", {
   samples <- data.frame(When = "2024-06-13 10:00", age = 1:2, cultivar = c("a", "b"), note = "x")
   messages <- capture_messages(attribute <- convert.attribute(samples))
-  expect_match(messages, "time = \"When\", age = \"age\", type = \"cultivar\". Not used: \"note\"")
+  expect_match(messages, "time = \"When\", age = \"age\", type = \"cultivar\". Also kept: \"note\"")
   expect_equal(attribute$data$type, factor(c("a", "b")))
   messages <- capture_messages(load.weather(get_input_fixture("dwd-hourly.txt")))
   expect_match(messages, "MESS_DATUM\". Factors: \"TT_TU\", \"RF_TU\". Not used: \"STATIONS_ID\"")
