@@ -1,5 +1,11 @@
 # The curves of one model's terms, as the engine evaluates them.
 
+# A model for each response that `model` has: none, one or two.
+split_responses <- function(model) {
+  has_response <- !get_selected_factors(list(model)) %in% non_factor_envs
+  c(if (has_response) get_top_member(model), list_second_models(list(model)))
+}
+
 # The ages at which to draw a term: the mean, or the range as well if the term changes with age.
 choose_curve_ages <- function(model, age_terms) {
   varies_with_age <- any(get_term_matrix(list(model))[, age_terms])

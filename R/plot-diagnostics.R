@@ -142,8 +142,6 @@ plot_study_diagnostics <- function(models, data, study = get_model_study(models)
     theme_fit()
 }
 
-histogram_bin_count <- 20
-
 # `values` are from 0 to 1. With `is_uniform`, a line marks the counts of uniform ones.
 make_histogram_panel <- function(values, is_uniform) {
   bins <- pmax(ceiling(values * histogram_bin_count), 1)

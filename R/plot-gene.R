@@ -47,7 +47,7 @@ plot.FIT_model <- function(x, expression = NULL, attribute = NULL, weather = NUL
   plot <- if (type == "response") {
     plot_response_evidence(select_response(x, env), expression, attribute, weather, weight, samples)
   } else if (is.null(attribute) || type == "curves") {
-    plot_curves(get_top_member(x), list_second_models(list(x)))
+    plot_curves(get_top_member(x), split_responses(x))
   } else {
     if (is_study(expression)) expression <- get_study_expression(expression, x@gene)
     plot_time_course(x, expression, convert.attribute(attribute), weather, samples, night)
@@ -65,14 +65,14 @@ check_plot_tables <- function(expression, attribute, weather) {
 
 gene_plot_types <- c("time", "response", "curves", "diagnostics")
 
-plot_curves <- function(model, second_models) {
+# `responding` is from split_responses().
+plot_curves <- function(model, responding) {
   curves <- list("Clock\n(change in expression)" = compute_clock_curves(model))
   x_scales <- list(scale_x_hours(NULL))
   if (get_term_matrix(list(model))[, "ageShape"]) {
     curves[["Age\n(change in expression)"]] <- compute_age_curve(model)
     x_scales <- c(x_scales, scale_x_panel())
   }
-  responding <- c(if (!get_selected_factors(list(model)) %in% non_factor_envs) model, second_models)
   thresholds <- numeric()
   labels <- as.character(get_slot_vector(responding, "env"))
   if (anyDuplicated(labels)) labels <- paste0(labels, c(" (first)", " (second)"))
@@ -80,7 +80,7 @@ plot_curves <- function(model, second_models) {
     part <- responding[[index]]
     titles <- c(
       sprintf("Response to %s\n(change in expression)", labels[index]),
-      paste0("Gate", if (length(second_models)) paste(" of", labels[index]), "\n(proportion open)")
+      paste0("Gate", if (length(labels) > 1) paste(" of", labels[index]), "\n(proportion open)")
     )
     thresholds[titles[1]] <- tabulate_models(list(part))$threshold
     factor_grid <- make_factor_grid(part, thresholds[[titles[1]]])

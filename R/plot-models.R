@@ -111,7 +111,7 @@ plot_variance_proportions <- function(proportions) {
     proportion = c(proportions)
   )
   ggplot2::ggplot(data, ggplot2::aes(.data$proportion)) +
-    ggplot2::geom_histogram(breaks = 0:20 / 20, fill = plot_colours[["blue"]]) +
+    ggplot2::geom_histogram(breaks = histogram_breaks, fill = plot_colours[["blue"]]) +
     ggplot2::facet_wrap("env") +
     ggplot2::scale_x_continuous(
       "Proportion of a gene's weather-driven variance", breaks = 0:2 / 2,

@@ -22,11 +22,11 @@ plot.FIT_placebo_test <- function(x, type = "histogram", ...) {
     theme_fit()
 }
 
-plot_p_value_histograms <- function(data, bin_count = 20) {
+plot_p_value_histograms <- function(data) {
   data$weight <- 1 / tabulate(data$kind)[data$kind]
   ggplot2::ggplot(data, ggplot2::aes(.data$p.value, weight = .data$weight, fill = .data$kind)) +
-    ggplot2::geom_histogram(breaks = 0:bin_count / bin_count, show.legend = FALSE) +
-    ggplot2::geom_hline(yintercept = 1 / bin_count, linetype = "dashed") +
+    ggplot2::geom_histogram(breaks = histogram_breaks, show.legend = FALSE) +
+    ggplot2::geom_hline(yintercept = 1 / histogram_bin_count, linetype = "dashed") +
     ggplot2::facet_wrap("kind") +
     ggplot2::scale_y_continuous("Genes", labels = format_percent) +
     ggplot2::labs(x = "p-value")

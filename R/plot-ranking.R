@@ -8,8 +8,7 @@ plot.FIT_ranking <- function(x, type = "volcano", n = NULL, ...) {
   if (is.null(n)) n <- if (type == "volcano") 5 else 25
   check_number(n, "n", min = 0, whole = TRUE)
   measures <- c("effect", if (type == "intervals") c("period", "threshold"))
-  absent <- setdiff(c("gene", "env", "p.value", sapply(measures, make_interval_names)), names(x))
-  if (length(absent)) abort("column", "The ranking has no column {format_values(absent)}.")
+  check_plot_columns(x, c("gene", "env", "p.value", sapply(measures, make_interval_names)))
   table <- check_plot_data(as.data.frame(x)[!is.na(x$effect), ], "no response passes the FDR")
   title <- cli::pluralize("{nrow(table)} response{?s} to the weather")
   if (type == "volcano") return(plot_volcano(table, n) + ggplot2::labs(title = title))
@@ -19,7 +18,7 @@ plot.FIT_ranking <- function(x, type = "volcano", n = NULL, ...) {
 }
 
 plot_volcano <- function(table, label_count) {
-  table$evidence <- -log10(pmax(table$p.value, .Machine$double.xmin))
+  table$evidence <- to_evidence(table$p.value)
   table <- table[order(-table$evidence), ]
   counts <- sort(table(table$env), decreasing = TRUE)
   table$panel <- factor(table$env, names(counts), sprintf("%s (%d)", names(counts), counts))

@@ -77,6 +77,18 @@ scale_x_period <- function() {
 
 compute_integer_breaks <- function(limits) unique(floor(pretty(limits)))
 
+# The bins of a histogram from 0 to 1.
+histogram_bin_count <- 20
+histogram_breaks <- 0:histogram_bin_count / histogram_bin_count
+
+# -log10(p), which stays finite for a p-value that underflowed to 0.
+to_evidence <- function(p_values) -log10(pmax(p_values, .Machine$double.xmin))
+
+check_plot_columns <- function(x, columns) {
+  absent <- setdiff(columns, names(x))
+  if (length(absent)) abort("column", "{.arg x} has no column {format_values(absent)}.")
+}
+
 check_plot_data <- function(data, reason) {
   if (nrow(data) == 0) abort("plot", "There is nothing to plot: {reason}.")
   data

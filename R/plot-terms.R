@@ -6,8 +6,7 @@ plot.FIT_terms <- function(x, type = "estimates", n = 12, ...) {
   check_choice(type, "type", c("estimates", "phases", "p.values"))
   check_number(n, "n", min = 1, whole = TRUE)
   columns <- c("gene", "term", make_interval_names("phase"), "estimate", "lower", "upper")
-  absent <- setdiff(c(columns, "p.value", "status", "note"), names(x))
-  if (length(absent)) abort("column", "The tests have no column {format_values(absent)}.")
+  check_plot_columns(x, c(columns, "p.value", "status", "note"))
   table <- check_plot_data(as.data.frame(x)[!is.na(x$p.value), ], "no term is testable")
   untestable <- setdiff(x$term, table$term)
   table$panel <- label_term_panels(table)
@@ -73,7 +72,7 @@ plot_term_phases <- function(table) {
 
 plot_term_p_values <- function(table) {
   ggplot2::ggplot(table, ggplot2::aes(.data$p.value)) +
-    ggplot2::geom_histogram(breaks = seq(0, 1, 0.05), fill = plot_colours[["blue"]]) +
+    ggplot2::geom_histogram(breaks = histogram_breaks, fill = plot_colours[["blue"]]) +
     facet_panels(nlevels(table$panel)) +
     ggplot2::scale_y_continuous("Genes", breaks = compute_integer_breaks) +
     ggplot2::labs(x = "P-value", title = "The p-values of each term")

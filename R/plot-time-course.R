@@ -11,10 +11,7 @@ plot_time_course <- function(model, expression, attribute, weather, samples, nig
   shown <- convert.attribute(attribute, rows)
   values <- compute_term_contributions(model, shown, weather)
   axis <- lay_out_time_axis(shift_to_weather_zone(shown, weather))
-  responding <- c(
-    if (!get_selected_factors(list(model)) %in% non_factor_envs) model,
-    list_second_models(list(model))
-  )
+  responding <- split_responses(model)
   weather_titles <- sprintf("Weather:\n%s", vapply(responding, methods::slot, "", "env"))
   titles <- make.unique(c(colnames(values), weather_titles))
   panels <- factor(titles, unique(c(titles[1], titles[-seq_len(ncol(values))], titles)))

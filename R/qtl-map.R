@@ -89,12 +89,7 @@ prepare_qtl_scan <- function(models, markers, by, map, study, threads) {
   flat_models <- remove_qtl(as_flat_model_list(models))
   names(flat_models) <- get_slot_vector(flat_models, "gene")
   check_unique_genes(names(flat_models), "list of models")
-  if (is.null(study)) study <- get_model_study(models)
-  if (!is_study(study)) {
-    abort("argument", "These models do not keep their training data. Train them with
-                       {.code train(make.study(...))}, or pass that study as {.arg study}.")
-  }
-  data <- get_training_data(flat_models, study)
+  data <- get_study_data(models, study)
   lines <- get_sample_lines(data$attribute$data, by)
   design <- make_qtl_design(lines, data, flat_models[[1]]@type.levels)
   markers <- as_markers(markers, map, design$lines)
@@ -121,7 +116,7 @@ tabulate_qtl <- function(result, context) {
     list(
       marker = markers[result$marker], chromosome = map$chromosome[result$marker],
       position = map$position[result$marker], p.value = result$p_value,
-      fdr = stats::p.adjust(result$p_value, "BH"), lod = result$lod, term = qtl_terms[result$term],
+      fdr = adjust_by_fdr(result$p_value), lod = result$lod, term = qtl_terms[result$term],
       terms = vapply(seq_along(genes), list_terms, ""),
       left = markers[support[1, ]], right = markers[support[2, ]],
       lower = map$position[support[1, ]], upper = map$position[support[2, ]]

@@ -155,7 +155,7 @@ add_programme_terms <- function(result, table, pairs, noise, min_size) {
     if (is.null(tests)) return(NULL)
     data.frame(
       programme, tests[c("term", "name", "n")], count = tests$statistic, p.value = tests$p.value,
-      p.adjusted = stats::p.adjust(tests$p.value, "BH")
+      p.adjusted = adjust_by_fdr(tests$p.value)
     )[order(tests$p.value), ]
   }
   terms <- do.call(rbind, lapply(result$programmes$programme, test_programme))

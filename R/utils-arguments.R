@@ -34,7 +34,7 @@ check_choice <- function(x, name, choices) {
   x
 }
 
-# For a function whose dots only serve the function of stats that it masks.
+# For a function whose dots take no argument, so that a misspelt name is an error.
 check_dots_empty <- function(...) {
   dots <- substitute(c(...))
   if (length(dots) > 1) abort("argument", "Unused argument {substring(deparse1(dots), 2)}.")

@@ -60,7 +60,7 @@ format_percent <- function(proportions) paste0(100 * proportions, "%")
 is_blank <- function(x) if (is.character(x)) is.na(x) | x == "" else is.na(x)
 
 # "a", "a and b", or "a, b and c".
-format_series <- function(x, conjunction = "and") {
+format_series <- function(x) {
   if (length(x) < 2) return(toString(x))
-  paste(toString(x[-length(x)]), conjunction, x[length(x)])
+  paste(toString(x[-length(x)]), "and", x[length(x)])
 }
