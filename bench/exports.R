@@ -67,7 +67,7 @@ make_inputs <- function(gene_count, sample_count, site_count = 2, genotype_count
     line = paste0("line", lines), treatment = paste0("treatment", draw_indices(2))
   )
   site_weather <- simulation$weather[c("time", weather.entries)]
-  warm <- function(degrees) transform(site_weather, temperature = temperature + degrees)
+  warm <- function(shift) replace(site_weather, "temperature", site_weather["temperature"] + shift)
   make_site_weather <- function(index) cbind(warm(index / site_count), site = paste0("site", index))
   markers <- matrix(2 * stats::rbinom(line_count * marker_count, 1, 0.5), line_count)
   dimnames(markers) <- list(paste0("line", 1:line_count), paste0("m", 1:marker_count))

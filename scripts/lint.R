@@ -4,7 +4,8 @@
 library(testthat)
 helpers <- attach(NULL, name = "helpers")
 invisible(source_test_helpers("tests/testthat", env = helpers))
-for (path in c("bench/jobs.R", "scripts/public-data.R")) sys.source(path, helpers)
+shared_scripts <- c("bench/jobs.R", "bench/measure.R", "scripts/public-data.R")
+for (path in shared_scripts) sys.source(path, helpers)
 
 directories <- list.dirs(recursive = FALSE, full.names = FALSE)
 directories <- setdiff(directories, c(".build", ".git", "src"))
