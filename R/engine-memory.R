@@ -43,17 +43,21 @@ estimate_weather_bytes <- function(series) 24 * sum(as.double(lengths(series)))
 
 # A caller that derives further matrices from the predictions raises `bytes_per_value`.
 check_prediction_memory <- function(model_count, sample_count, thread_count = 0,
-                                    bytes_per_value = 20) {
+                                    bytes_per_value = 20, genotype_count = 0) {
   check_table_memory(
-    "Predicting", model_count, sample_count, bytes_per_value, 2000 * (model_count + sample_count),
+    "Predicting", model_count, sample_count, bytes_per_value,
+    2000 * model_count + (2000 + 16 * genotype_count) * sample_count,
     "Use fewer genes or samples at a time.", thread_count
   )
 }
 
-# `values` is samples x genes, and `templates` is templates x genes.
+# `values` is samples x genes, and `templates` is from build_templates(). Each template has its
+# principal components with their squares, and its probabilities in each thread's chunk of samples.
 check_attribute_memory <- function(values, templates, thread_count) {
+  component_count <- min(ncol(values), 30 + length(templates$grid$types))
+  bytes_per_template <- 16 * ncol(values) + 32 * component_count + 256 * thread_count
   check_table_memory(
-    "Matching", ncol(values), nrow(values), 32, 16 * length(templates),
+    "Matching", ncol(values), nrow(values), 32, bytes_per_template * nrow(templates$values),
     "Use fewer samples at a time, or a lower `max.genes`.", thread_count
   )
 }

@@ -45,7 +45,7 @@ write.models <- function(models, path) {
   check_string(path, "path")
   flat_models <- as_flat_model_list(models)
   check_memory(
-    8000 * length(flat_models), sprintf("Writing %d models", length(flat_models)),
+    15000 * length(flat_models), sprintf("Writing %d models", length(flat_models)),
     "Write them to several files."
   )
   layout <- detect_layout(models, flat_models)

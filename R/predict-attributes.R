@@ -90,7 +90,7 @@ as_unlabelled_expression <- function(expression, genes) {
 # genotypes. `values` has the genes of `templates`.
 match_templates <- function(values, templates, level, threads) {
   threads <- resolve_thread_count(threads)
-  check_attribute_memory(values, templates$values, threads)
+  check_attribute_memory(values, templates, threads)
   grid <- templates$grid
   result <- wait_for_job(start_attribute_estimation(list(
     time_count = length(grid$minutes), age_count = length(grid$ages),

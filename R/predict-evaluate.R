@@ -6,7 +6,10 @@ evaluate_models <- function(models, attribute, weather, type, threads) {
   check_no_legacy_age_clock(models)
   threads <- resolve_thread_count(threads)
   attribute <- convert.attribute(attribute)
-  check_prediction_memory(length(models), nrow(attribute$data), threads)
+  genotype_count <- max(lengths(get_slot_list(models, "type.levels")), 0)
+  check_prediction_memory(
+    length(models), nrow(attribute$data), threads, genotype_count = genotype_count
+  )
   groups <- group_packable_models(models)
   packed_groups <- lapply(groups, function(indices) pack_models(models[indices]))
   envs <- unique(unlist(lapply(packed_groups, `[[`, "envs")))

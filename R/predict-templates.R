@@ -10,7 +10,7 @@ template_day_count <- 6
 # those of at most this many independent genes.
 weather_df <- 5
 
-# Templates x genes. It bounds the memory, at about 30 bytes each.
+# Templates x genes. It bounds the memory, at about 40 bytes each.
 max_template_cells <- 4e7
 
 # At most `max_count` of a flat list of models, one for each gene, among `genes`: those that leave
@@ -59,6 +59,7 @@ make_template_grid <- function(models) {
 # scenarios of weather, and the variance between those adds to the gene's noise.
 build_templates <- function(models, weather, date, threads) {
   grid <- make_template_grid(models)
+  check_prediction_memory(length(models), nrow(grid$table), bytes_per_value = 40)
   needs <- describe_weather_needs(models)
   scenarios <- if (is.null(weather) || length(needs$envs) == 0) {
     make_constant_scenarios(needs)

@@ -97,7 +97,7 @@ check_informative_markers <- function(design, doses) {
 check_qtl_memory <- function(design, marker_count, gene_count, threads) {
   line_count <- length(design$lines)
   check_table_memory(
-    "Mapping", gene_count, length(design$line_indices), bytes_per_value = 88,
+    "Mapping", gene_count, length(design$line_indices), bytes_per_value = 112,
     other_bytes = 200 * line_count^2 + marker_count * (24 * line_count + 400 + 1300 * threads),
     remedy = "Use fewer genes or markers at a time.", thread_count = threads
   )

@@ -32,7 +32,7 @@ check_simulation_size <- function(gene_count, sample_count) {
     abort("size", "FIT simulates up to 200 million counts. Use fewer genes or samples.")
   }
   check_table_memory(
-    "Simulating", gene_count, sample_count, 64, 2 * bytes_per_model * gene_count,
+    "Simulating", gene_count, sample_count, 72, 2 * bytes_per_model * gene_count,
     "Use fewer genes or samples."
   )
 }

@@ -13,7 +13,7 @@ check_resampling_memory <- function(data, run_count) {
 check_validation_memory <- function(datasets, fold_count) {
   size <- dim(datasets[[1]]$expression)
   check_table_memory(
-    "Cross-validating", size[2], size[1], 80 + 40 * length(datasets),
+    "Cross-validating", size[2], size[1], 112 + 40 * length(datasets),
     length(datasets) * fold_count * (4 * size[1] + 1e4),
     "Use fewer `folds` or recipes, or fewer genes at a time."
   )
