@@ -26,7 +26,8 @@
 NULL
 
 # A list that was trained from a study has the attribute `training`: a list of that `study`, and of
-# the `latent_factors` of its samples. Neither a gene's own list nor a model has it.
+# the `latent_factors` and the `pooled_noise` of its samples. Other trained lists may have only the
+# last. Neither a gene's own list nor a model has it.
 new_model_list <- function(models, training = NULL) {
   attr(models, "training") <- training
   `class<-`(models, c("FIT_models", "list"))
@@ -72,12 +73,17 @@ c.FIT_models <- function(...) {
   new_model_list(NextMethod(), if (length(trainings)) merge_trainings(trainings))
 }
 
-# The `training` attribute of joined lists, or NULL if their studies cannot be merged.
+# The `training` attribute of joined lists. It has no study if theirs cannot be merged.
 merge_trainings <- function(trainings) {
-  study <- merge_studies(lapply(trainings, `[[`, "study"))
-  if (is.null(study)) return(NULL)
-  factors <- unique(lapply(trainings, `[[`, "latent_factors"))
-  list(study = study, latent_factors = if (length(factors) == 1) factors[[1]])
+  get_common_value <- function(name) {
+    values <- unique(lapply(trainings, `[[`, name))
+    if (length(values) == 1) values[[1]]
+  }
+  noise <- list(pooled_noise = get_common_value("pooled_noise"))
+  studies <- Filter(Negate(is.null), lapply(trainings, `[[`, "study"))
+  study <- if (length(studies)) merge_studies(studies)
+  if (is.null(study)) return(if (length(noise[[1]])) noise)
+  c(list(study = study, latent_factors = get_common_value("latent_factors")), noise)
 }
 
 #' @rdname FIT_models

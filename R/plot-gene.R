@@ -45,7 +45,7 @@ plot.FIT_model <- function(x, expression = NULL, attribute = NULL, weather = NUL
     return(plot_gene_diagnostics(x, get_training_data(x, expression, attribute, weather, weight)))
   }
   plot <- if (type == "response") {
-    plot_response_evidence(select_response(x, env), expression, attribute, weather, weight, samples)
+    plot_response_evidence(x, env, expression, attribute, weather, weight, samples)
   } else if (is.null(attribute) || type == "curves") {
     plot_curves(get_top_member(x), split_responses(x))
   } else {

@@ -62,6 +62,8 @@ plot_selected_gene <- function(.models, .gene, ..., type) {
   }
   check_unique_genes(genes[genes == gene], "list of models")
   model <- models[[match(gene, genes)]]
+  # Only for this call: it spares the posterior from pooling all genes again.
+  attr(model, "training") <- get_training_attribute(.models)["pooled_noise"]
   type <- c(type, "time")[1]
   study <- get_model_study(.models)
   argument_names <- c(...names(), character(...length()))[seq_len(...length())]

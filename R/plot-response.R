@@ -17,11 +17,13 @@ select_response <- function(model, env) {
   if (index == 1) model else swap_responses(model)
 }
 
-plot_response_evidence <- function(model, expression, attribute, weather, weight, samples) {
+plot_response_evidence <- function(model, env, expression, attribute, weather, weight, samples) {
+  training <- get_training_attribute(model)
+  model <- select_response(model, env)
   if (model@env %in% non_factor_envs) {
     abort("plot", "Gene {format_values(model@gene)} has no weather factor to plot.")
   }
-  data <- get_training_data(list(model), expression, attribute, weather, weight)
+  data <- get_posterior_data(list(model), training, expression, attribute, weather, weight)
   draws <- run_interval_estimation(
     list(model), has_response = TRUE, data, level = 0.95, band_iteration_count, threads = 1,
     kept_draw_count = band_draw_count

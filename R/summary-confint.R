@@ -43,13 +43,16 @@ confint.FIT_models <- function(object, parm, level = 0.95, expression, attribute
   check_level(level)
   check_iterations(iterations)
   label <- if (check_flag(verbose, "verbose")) "Estimating intervals"
+  training <- get_training_attribute(object)
   models <- unname(as_flat_model_list(object))
   genes <- get_slot_vector(models, "gene")
   check_unique_genes(genes, "list of models")
   bounds <- vector("list", length(models))
   for (rows in group_models(models, training_call_slots)) {
     has_response <- !get_selected_factors(models[rows]) %in% non_factor_envs
-    data <- get_training_data(models[rows], expression, attribute, weather, weight, has_response)
+    data <- get_posterior_data(
+      models[rows], training, expression, attribute, weather, weight, has_response, threads
+    )
     intervals <- run_interval_estimation(
       models[rows], has_response, data, level, iterations, threads, label,
       estimates_coefficients = TRUE

@@ -33,11 +33,35 @@ pack_second_responses <- function(models, envs) {
   )
 }
 
+# The result of get_training_data(), with the pooled `noise` of the training. That comes from
+# `training`, the attribute of the list that held `models`. If it has none for samples in this
+# order, as for models from a file, all genes of the data are pooled again.
+get_posterior_data <- function(models, training, expression, attribute = NULL, weather = NULL,
+                               weight = NULL, has_response = TRUE, threads = NULL) {
+  data <- get_training_data(models, expression, attribute, weather, weight, has_response)
+  is_included <- rep(TRUE, nrow(data$expression))
+  samples <- identify_samples(
+    c(data, list(is_included = is_included, sample_keys = compute_sample_keys(data, TRUE)))
+  )
+  stored <- training[["pooled_noise"]]
+  if (identical(stored$samples, samples)) return(c(data, stored["noise"]))
+  pooled_state <- if (length(models[[1]]$recipe)) {
+    all_genes <- make_training_data(expression, attribute, weather, data$recipe, weight)
+    all_genes <- resample_samples(all_genes, all_genes$study_rows %in% data$study_rows)
+    all_genes$max_period <- data$max_period
+    config <- make_training_config(formals(train)$min.expressed.rate, threads, verbose = FALSE)
+    config <- set_stages(config, make_recipe_stages(data$recipe))
+    estimate_pooled_state(prepare_training_data(all_genes), config)
+  }
+  c(data, list(noise = extract_pooled_noise(pooled_state)))
+}
+
 # The engine's intervals, as a list of columns with a row or an element for each of `models`. `data`
-# is from get_training_data(), and `has_response` says which models' responses to estimate.
+# is from get_posterior_data(), and `has_response` says which models' responses to estimate. If
+# `is_by_genotype`, they may differ between genotypes even where the model's do not.
 run_interval_estimation <- function(models, has_response, data, level, iterations, threads,
                                     label = NULL, kept_draw_count = 0,
-                                    estimates_coefficients = FALSE) {
+                                    estimates_coefficients = FALSE, is_by_genotype = FALSE) {
   responses <- extract_initial_values(models)
   prepared <- prepare_training_data(data, responses)
   for (name in c("expression", "weight")) {
@@ -52,18 +76,19 @@ run_interval_estimation <- function(models, has_response, data, level, iteration
   coef_names <- make_coef_names(NULL, prepared$type.levels)
   coefs <- flatten_coefs(models)
   is_core <- drop_factor_suffix(coefs$name) %in% coef_names
+  has_genotype_responses <- is_by_genotype | get_term_matrix(models)[, "genotypeEnv"]
   result <- wait_for_job(label = label, start_interval_estimation(c(
     pack_training_data(prepared),
     list(
       models = list(
         factor = match(replace(responses$env, !has_response, NA), envs),
         sign = responses$sign, params = responses$params,
-        has_genotype_responses = as.double(get_term_matrix(models)[, "genotypeEnv"]),
+        has_genotype_responses = as.double(has_genotype_responses),
         coefs = t(spread_coefs(lapply(coefs, `[`, is_core), length(models), coef_names))
       ),
-      other_responses = pack_second_responses(models, envs),
+      other_responses = pack_second_responses(models, envs), noise = data$noise,
       config = list(
-        level = level, critical_deviance = stats::qchisq(level, 1),
+        level = level, critical_deviance = stats::qchisq(level, 2),
         iteration_count = iterations, kept_draw_count = kept_draw_count,
         estimates_coefficients = estimates_coefficients,
         min_gate_open_minutes = data$recipe$gate.open.min

@@ -4,7 +4,7 @@
 #' limma's `topTable()`.
 #'
 #' `effect` and `variance.explained` are posterior medians. `side`, `threshold` and `period` are the
-#' model's own. The credible intervals come from a Metropolis sample of all the response's
+#' model's own. The credible intervals come from an importance sample of all the response's
 #' parameters in the gene's mixed model, with uniform priors (log-uniform for the period), and are
 #' the same in every call. They allow for the search, curved rhythms and correlated noise. They take
 #' the factor as given, and ignore the selection by `fdr`, so the effect of a gene that barely
@@ -61,6 +61,7 @@ rank.genes <- function(models, expression, attribute, weather, env = NULL, fdr =
   check_level(level)
   check_iterations(iterations)
   label <- if (check_flag(verbose, "verbose")) "Estimating intervals"
+  training <- get_training_attribute(models)
   models <- unname(as_flat_model_list(models))
   check_ranked_models(models, env)
   gene_count <- length(models)
@@ -70,7 +71,9 @@ rank.genes <- function(models, expression, attribute, weather, env = NULL, fdr =
   models <- models[table$model_index]
   estimates <- make_missing_estimates(length(models))
   for (rows in if (length(models)) group_models(models, training_call_slots)) {
-    data <- get_training_data(models[rows], expression, attribute, weather, weight)
+    data <- get_posterior_data(
+      models[rows], training, expression, attribute, weather, weight, threads = threads
+    )
     intervals <- run_interval_estimation(
       models[rows], TRUE, data, level, iterations, threads, label
     )

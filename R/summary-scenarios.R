@@ -60,7 +60,7 @@ compare.scenarios <- function(models, weathers, planted, ..., days = NULL, hours
   check_choice(resolution, "resolution", c("hour", "day"))
   check_level(level)
   threads <- resolve_thread_count(threads)
-  study <- get_model_study(models)
+  training <- get_training_attribute(models)
   models <- unname(as_flat_model_list(models))
   genes <- get_slot_vector(models, "gene")
   check_unique_genes(genes, "list of models")
@@ -80,7 +80,9 @@ compare.scenarios <- function(models, weathers, planted, ..., days = NULL, hours
   for (name in names(seasons)) {
     seasons[[name]]$samples <- make_season_samples(seasons[[name]], times, type, ages)
   }
-  result <- predict_scenarios(models, study, seasons, times, nrow(kept_times), type, level, threads)
+  result <- predict_scenarios(
+    models, training, seasons, times, nrow(kept_times), type, level, threads
+  )
   structure(
     c(result, list(times = kept_times, hours = hours, type = type, level = level)),
     class = "FIT_scenarios"
@@ -108,7 +110,7 @@ inform_undated_seasons <- function(models, seasons) {
 
 # The `changes` and the `predictions` of compare.scenarios(). Those have `row_count` rows, each the
 # mean of consecutive `times`.
-predict_scenarios <- function(models, study, seasons, times, row_count, type, level, threads) {
+predict_scenarios <- function(models, training, seasons, times, row_count, type, level, threads) {
   genes <- get_slot_vector(models, "gene")
   predictions <- array(
     NA_real_, c(row_count, length(genes), length(seasons)), list(NULL, genes, names(seasons))
@@ -118,7 +120,7 @@ predict_scenarios <- function(models, study, seasons, times, row_count, type, le
   changes <- list()
   conditions <- list()
   for (chunk in chunks) {
-    drawn_changes <- draw_posterior_changes(models[chunk], study, seasons, type, threads)
+    drawn_changes <- draw_posterior_changes(models[chunk], training, seasons, threads)
     for (name in names(seasons)) {
       collected <- collect_conditions(name, predict_season(models[chunk], seasons[[name]], threads))
       conditions <- c(conditions, collected$conditions)
@@ -180,11 +182,14 @@ summarise_changes <- function(models, baseline, season, drawn_changes, day, type
   day_counts <- colSums(rowsum(1L - is_missing, day) > 0)
   variance <- variance + compute_genotype_error_ratios(models, type) *
     approximate_change_variance(differences, p_values)
-  variance <- data.table::fcoalesce(rowMeans((drawn_changes - change)^2), variance)
+  centre <- data.table::fcoalesce(rowMeans(drawn_changes), change)
+  variance <- data.table::fcoalesce(rowMeans((drawn_changes - centre)^2), variance)
   noise_variance <- 2 * get_sigma_matrix(models)["typical", ]^2 / day_counts
   make_bounds <- function(name, variance) {
     half_width <- stats::qnorm((1 + level) / 2) * sqrt(variance)
-    stats::setNames(list(change - half_width, change + half_width), make_interval_names(name)[-1])
+    # As in confint(), an interval includes the model's own estimate.
+    bounds <- list(pmin(centre - half_width, change), pmax(centre + half_width, change))
+    stats::setNames(bounds, make_interval_names(name)[-1])
   }
   baseline_mean <- average(baseline$expression)
   data.frame(

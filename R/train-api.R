@@ -54,11 +54,16 @@ train <- function(expression, attribute, weather, recipe = NULL, weight = NULL,
 }
 
 # If `source`, the caller's `expression`, is a study, `models` keep it, with the weights of `data`,
-# and their latent factors. Otherwise they keep neither.
+# and their latent factors. Otherwise they keep only the pooled noise, if it has sample weights.
+# Without those there were few genes, and pooling them again is quick.
 keep_study <- function(models, source, data) {
-  if (!is_study(source)) return(new_model_list(models))
+  training <- get_training_attribute(models)
+  if (!is_study(source)) {
+    is_kept <- length(training$pooled_noise$noise$sample_weights) > 0
+    return(new_model_list(models, if (is_kept) training["pooled_noise"]))
+  }
   study <- select_study_genes(replace(source, "weight", data["weight"]), names(models))
-  new_model_list(models, c(list(study = study), get_training_attribute(models)))
+  new_model_list(models, c(list(study = study), training))
 }
 
 #' Train stage by stage: grid search, Nelder-Mead optimisation and term selection

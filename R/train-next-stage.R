@@ -33,8 +33,8 @@ run_next_stage <- function(data, config, models, choose_stage) {
     model
   })
   models <- nest_by_gene(unlist(c(refitted, constant), use.names = FALSE), genes)
-  latent_factors <- if (length(groups) == 1) get_latent_factors(groups[[1]]$data)
-  warn_failed_models(new_model_list(models, list(latent_factors = latent_factors)))
+  training <- if (length(groups) == 1) summarise_pooled_state(groups[[1]]$data)
+  warn_failed_models(new_model_list(models, training))
 }
 
 # Groups differ in the scales of their inputs, so each is pooled and tested alone. The decision is

@@ -11,7 +11,7 @@ make_training_task <- function(data, frequency_weights = NULL) {
 }
 
 # For each task, `reduce(models, task_index)` of its models of `genes`, which are indices. The
-# `training` attribute of `models` has their latent factors.
+# `training` attribute of `models` is from summarise_pooled_state().
 train_tasks <- function(tasks, config, reduce = function(models, task_index) models,
                         genes = seq_len(ncol(tasks[[1]]$data$expression))) {
   results <- map_task_batches(tasks, config, "train", function(batch) {
@@ -105,5 +105,5 @@ collect_models <- function(results, genes, data) {
     failed <- build_failed_models("worker_died", subset_genes(data, lost_genes), stages)
     models <- c(models, unclass(failed))
   }
-  new_model_list(models[gene_names], list(latent_factors = get_latent_factors(data)))
+  new_model_list(models[gene_names], summarise_pooled_state(data))
 }

@@ -79,7 +79,7 @@ limma's \code{topTable()}.
 }
 \details{
 \code{effect} and \code{variance.explained} are posterior medians. \code{side}, \code{threshold} and \code{period} are the
-model's own. The credible intervals come from a Metropolis sample of all the response's
+model's own. The credible intervals come from an importance sample of all the response's
 parameters in the gene's mixed model, with uniform priors (log-uniform for the period), and are
 the same in every call. They allow for the search, curved rhythms and correlated noise. They take
 the factor as given, and ignore the selection by \code{fdr}, so the effect of a gene that barely

@@ -1,5 +1,5 @@
-# Measures the coverage of the 95% intervals of rank.genes(), confint() and compare.scenarios() for
-# docs/accuracy.md, with FIT installed.
+# Measures the coverage of the 95% intervals of rank.genes(), confint(), compare.scenarios() and
+# prediction.intervals() for docs/accuracy.md, with FIT installed.
 # Usage: Rscript scripts/coverage.R [GENES_PER_KIND [SEED [ITERATIONS]]]
 
 library(FIT, warn.conflicts = FALSE)
@@ -17,6 +17,7 @@ temperatures <- field$weather$temperature
 weathers <- list(
   observed = field$weather, warmer = transform(field$weather, temperature = temperature + 2)
 )
+hot_weather <- transform(field$weather, temperature = temperature + 4)
 
 # Noise of standard deviation 1, for each of `samples`.
 draw_independent_noise <- function(samples) rnorm(nrow(samples))
@@ -43,10 +44,12 @@ draw_curves <- function(samples) {
     rnorm(1, 0, 0.7) * plogis(10 * (ages - runif(1, 0.3, 0.7)))
 }
 
-# `quantiles` bound the threshold among the readings, and `effects` its log2 fold change.
+# `quantiles` bound the threshold among the readings, and `effects` its log2 fold change. The first
+# genotype has `genotype_ratios` of the second's response. `shared_sd` is that of each of three
+# latent factors, and as many genes without a response then serve as their controls.
 make_kind <- function(draw_baseline = draw_cosinor, draw_noise = draw_independent_noise, sd = 0.4,
                       quantiles = c(0.25, 0.75), effects = c(1, 3), sample_count = NULL,
-                      genotype_ratios = 1) {
+                      genotype_ratios = NULL, shared_sd = 0) {
   as.list(environment())
 }
 
@@ -56,7 +59,9 @@ kinds <- list(
   noisy = make_kind(draw_curves, draw_heavy_tailed_noise, sd = 0.8, effects = c(1.5, 4)),
   "rare exposure" = make_kind(quantiles = c(0.93, 0.97), effects = c(3, 6)),
   "48 samples" = make_kind(sample_count = 48, effects = c(2, 4)),
-  "by genotype" = make_kind(effects = c(1.5, 3), genotype_ratios = c(0, 0.5))
+  "by genotype" = make_kind(effects = c(1.5, 3), genotype_ratios = c(0, 0.5)),
+  "equal genotypes" = make_kind(genotype_ratios = 1),
+  "shared noise" = make_kind(shared_sd = 0.4)
 )
 
 # A model that predicts a response with a coefficient of 1, and its `threshold` and `period`.
@@ -82,7 +87,7 @@ compute_coverage <- function(lower, upper, truth) {
 measure_kind <- function(kind) {
   samples <- field$attribute
   if (length(kind$sample_count)) samples <- samples[sample(nrow(samples), kind$sample_count), ]
-  samples$type <- if (kind$genotype_ratios[1] == 1) 0 else rep_len(0:1, nrow(samples))
+  samples$type <- if (is.null(kind$genotype_ratios)) 0 else rep_len(0:1, nrow(samples))
   responses <- replicate(gene_count, draw_response(kind), simplify = FALSE)
   genes <- paste0("gene", seq_len(gene_count))
   true_models <- Map(`[[<-`, lapply(responses, `[[`, "model"), "gene", value = genes)
@@ -92,18 +97,27 @@ measure_kind <- function(kind) {
   coefficients <- sample(c(-1, 1), gene_count, TRUE) *
     runif(gene_count, kind$effects[1], kind$effects[2]) / ranges
   # Samples x genes. Genotype 0 has a fraction of the response of genotype 1.
-  ratios <- rep_len(kind$genotype_ratios, gene_count)
+  ratios <- rep_len(if (is.null(kind$genotype_ratios)) 1 else kind$genotype_ratios, gene_count)
   sizes <- 1 - outer(samples$type == 0, 1 - ratios)
   terms <- sizes * sweep(values, 2, coefficients, "*")
-  expression <- 8 + terms + age_slope * samples$age +
-    replicate(gene_count, kind$draw_baseline(samples) + kind$sd * kind$draw_noise(samples))
+  all_count <- gene_count * (1 + (kind$shared_sd > 0))
+  baselines <- 8 + age_slope * samples$age + replicate(all_count, kind$draw_baseline(samples))
+  loadings <- matrix(rnorm(3 * all_count, sd = kind$shared_sd), 3)
+  draw_expression <- function(terms) {
+    values <- baselines + matrix(rnorm(3 * nrow(samples)), ncol = 3) %*% loadings +
+      kind$sd * replicate(all_count, kind$draw_noise(samples))
+    values[, seq_len(gene_count)] <- values[, seq_len(gene_count)] + terms
+    `colnames<-`(values, paste0("gene", seq_len(all_count)))
+  }
+  expression <- draw_expression(terms)
   truth <- data.frame(
     effect = coefficients * ranges * get_field("sign") * colMeans(sizes),
-    variance.explained = pmin(apply(terms, 2, var) / apply(expression, 2, var), 1),
+    variance.explained = pmin(apply(terms, 2, var) / apply(expression[, genes], 2, var), 1),
     threshold = get_field("threshold"), period = get_field("period"), row.names = genes
   )
 
   models <- train(make.study(expression, samples, field$weather), recipe, verbose = FALSE)
+  models <- models[genes]
   time <- system.time(ranking <- rank.genes(models, iterations = iterations, verbose = FALSE))
   coverage <- vapply(names(truth), FUN.VALUE = 0, function(measure) {
     bounds <- ranking[paste0(measure, c(".lower", ".upper"))]
@@ -128,12 +142,20 @@ measure_kind <- function(kind) {
     compute_coverage(changes$expected.lower, changes$expected.upper, true_changes)
   }
   published <- read.models(write.models(models[listed], tempfile()))
+  hot_values <- prediction.matrix(true_models, samples, hot_weather)
+  hot_expression <- draw_expression(sizes * sweep(hot_values, 2, coefficients, "*"))[, listed]
+  hot_expression[!extrapolated(published, samples, hot_weather)] <- NA
+  cover_values <- function(models) {
+    intervals <- prediction.intervals(models, samples, hot_weather, level = 0.95)
+    compute_coverage(intervals$lower, intervals$upper, hot_expression)
+  }
   c(
     listed = nrow(ranking), coverage, age.slope = c(slope_coverage, NA)[1],
     change = cover_changes(models[listed]), change.without.study = cover_changes(published),
+    value = cover_values(models[listed]), value.without.study = cover_values(published),
     ms.per.gene = 1000 * time[["user.self"]] / nrow(ranking)
   )
 }
 
 cat("The genes that are listed, and the % of their intervals that contain the truth\n")
-print(round(t(vapply(kinds, function(kind) suppressMessages(measure_kind(kind)), numeric(9))), 1))
+print(round(t(vapply(kinds, function(kind) suppressMessages(measure_kind(kind)), numeric(11))), 1))

@@ -43,6 +43,7 @@ get_x_labels <- function(plot) ggplot2::ggplot_build(plot)$layout$panel_params[[
 
 # `models` as FIT 2.1.0 stored them: without an origin, an FDR or the factors' scores.
 drop_origin <- function(models) {
+  attr(models, "training") <- NULL
   if (is.list(models)) return(replace(models, TRUE, lapply(models, drop_origin)))
   slot_names <- c(
     "fdr", "env.score", "recipe", "package.version", "training.samples", "design.fingerprint",

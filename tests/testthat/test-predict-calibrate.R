@@ -87,7 +87,7 @@ test_that("a sample of weight 0 has no influence, and a gene without values keep
     calibrate_on_rows(models, replace(observed, 1, 12), weight = weight),
     calibrate_on_rows(models, replace(observed, 1, NA), weight = weight)
   )
-  expect_identical(calibrate_on_rows(models, observed[, -1])[1], models[1])
+  expect_identical(calibrate_on_rows(models, observed[, -1])[[1]], models[[1]])
   expect_error(calibrate_on_rows(models[1], observed[, -1]), "gene1", class = "FIT_gene_error")
 })
 

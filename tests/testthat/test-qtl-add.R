@@ -59,7 +59,8 @@ test_that("models with QTL save and load, for each class of model", {
     with_qtl <- add.qtl(models, case$qtl)
     expect_gt(mean(abs(predict_lines(with_qtl)$fit - predict_lines(models)$fit)[, 1]), 0.3)
     write.models(with_qtl, path)
-    expect_identical(predict_lines(read.models(path)), predict_lines(with_qtl))
+    # Neither has the study, which would give the intervals a posterior.
+    expect_identical(predict_lines(read.models(path)), predict_lines(as_flat_model_list(with_qtl)))
     expect_identical(has_qtl(unlist(read.models(path))), seq_along(models) <= 4)
     writeLines(sub("\"by\":", "\"for\":", readLines(path)), path)
     expect_error(read.models(path), "qtl.marker", class = "FIT_error")

@@ -111,6 +111,27 @@ test_that("a gene's intervals depend on that gene alone", {
   )
 })
 
+test_that("the noise that genes share is adjusted for, with or without the list that stores it", {
+  withr::local_seed(1)
+  gene_count <- 60
+  noise <- outer(rnorm(150), rnorm(gene_count, 1, 0.5)) + rnorm(150 * gene_count, sd = 0.3)
+  data <- replace(test_data, "expression", list(`colnames<-`(6 + noise, seq_len(gene_count))))
+  term <- predict_term(heat_model, data)
+  data$expression[, 1:5] <- data$expression[, 1:5] + 3 * term
+  rank_by_gene <- function(models, data) {
+    ranking <- rank_test_data(models, data)
+    ranking[match(1:5, ranking$gene), ]
+  }
+  get_widths <- function(ranking) ranking$effect.upper - ranking$effect.lower
+  pooled <- train_test_data(data)
+  ranking <- rank_by_gene(pooled, data)
+  unadjusted <- rank_by_gene(train_test_data(data, latent.factors = FALSE), data)
+  expect_lt(median(get_widths(ranking) / get_widths(unadjusted)), 0.6)
+  expect_equal(rank_by_gene(pooled[1:5], subset_test_genes(data, 1:5)), ranking, ignore_attr = TRUE)
+  expect_equal(rank_by_gene(as_flat_model_list(pooled), data), ranking)
+  expect_equal(rank_by_gene(pooled, subset_test_samples(data, 150:1)), ranking, tolerance = 1e-3)
+})
+
 test_that("a sample of weight 0 has no influence", {
   weight <- replace(array(1, dim(test_data$expression), dimnames(test_data$expression)), 7, 0)
   corrupted <- within(test_data, expression[7] <- 15)

@@ -118,6 +118,22 @@ test_that("the posterior's intervals cover the change of each genotype", {
   }
 })
 
+test_that("a difference between genotypes that training missed is covered too", {
+  design$attribute$type <- design$attribute$group
+  sizes <- ifelse(design$attribute$group == "drought", 1, 0.75)
+  study <- suppressMessages(
+    make.study(simulate_genes(design$heat * sizes, 40), design$attribute, design$weather)
+  )
+  trained <- train(study, make.recipe("temperature"), threads = 1, verbose = FALSE)
+  trained <- trained[!get_term_matrix(as_flat_model_list(trained))[, "genotypeEnv"]]
+  get_midpoints <- function(type) {
+    changes <- compare_test_scenarios(trained, days = 45:76, hours = 4 * 0:5, type = type)$changes
+    expect_true(with(changes, all(expected.lower <= change & change <= expected.upper)))
+    (changes$expected.lower + changes$expected.upper) / 2
+  }
+  expect_lt(median(get_midpoints("control") / get_midpoints("drought")), 0.93)
+})
+
 test_that("daily results are the hourly means", {
   hourly <- compare_test_scenarios(models, days = 50:55)
   daily <- compare_test_scenarios(models, days = 50:55, resolution = "day")

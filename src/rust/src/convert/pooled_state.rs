@@ -40,17 +40,21 @@ pub fn read_pooled_state(list: &ListReader) -> PooledState {
     }
 }
 
-fn read_test_state(list: &ListReader) -> TestState {
+pub fn read_pooled_noise(list: &ListReader) -> PooledNoise {
     let to_prior =
         |&[mode, df, initial_variance]: &[f64; 3]| VariancePrior { mode, df, initial_variance };
+    PooledNoise {
+        latent_factors: list.get_f64_slice("latent_factors").to_vec(),
+        sample_weights: list.get_f64_slice("sample_weights").to_vec(),
+        variance_priors: list.get_columns("variance_priors").iter().map(to_prior).collect(),
+    }
+}
+
+fn read_test_state(list: &ListReader) -> TestState {
     let responses = read_responses(&list.get_list("candidates")).into_iter().flatten();
     let candidates = responses.zip(list.get_f64_slice("candidate_weights"));
     TestState {
-        noise: PooledNoise {
-            latent_factors: list.get_f64_slice("latent_factors").to_vec(),
-            sample_weights: list.get_f64_slice("sample_weights").to_vec(),
-            variance_priors: list.get_columns("variance_priors").iter().map(to_prior).collect(),
-        },
+        noise: read_pooled_noise(list),
         candidates: candidates.map(|(response, &weight)| Candidate { response, weight }).collect(),
         null_distribution: NullDistribution { knots: list.get_columns("null_knots").to_vec() },
     }

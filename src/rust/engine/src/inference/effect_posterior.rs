@@ -3,13 +3,19 @@
 //! A response `r` enters the model as the columns `m_j r`, where the *modifiers* `m_j` are 1, and
 //! any of the age and the centred indicators of the genotypes. With the generalised products `G` of
 //! those columns, their scores `s` (see `regression::mixed::products`), and the diagonal ridge `l`
-//! that the coefficients' normal prior implies, the coefficients and the error variance integrate to
+//! that the coefficients' normal prior implies, the response leaves the fraction
+//! `f = 1 - s' (G + l)^-1 s` of the residual sum of squares, which has `df` degrees of freedom.
+//!
+//! The variances are estimated beside the model's own response, which leaves `f0`. The noise that
+//! resembles a response has only `v` of those degrees of freedom (Satterthwaite's), so its sum of
+//! squares is `g = f0 v / df + f - f0`. Its variance and the coefficients integrate to
 //!
 //! ```text
-//! deviance(r) = df ln(1 - s' (G + l)^-1 s) + ln|I + l^-1 G|
+//! deviance(r) = v ln g + ln|I + l^-1 G|
 //! ```
 //!
-//! Given `r`, the coefficients have a multivariate t distribution on `df` degrees of freedom. The
+//! Below `f0`, where `g` could vanish, the first term continues as `df ln f`, with the same slope.
+//! Given `r`, the coefficients have a multivariate t distribution on `v` degrees of freedom. The
 //! prior is proper, so a response that few samples saw needs no check of estimability.
 
 use pulp::Simd;
@@ -19,10 +25,11 @@ use rand_distr::{ChiSquared, StandardNormal};
 
 use crate::model::response::ResponseParams;
 use crate::numeric::block_matrix::BlockMatrix;
-use crate::numeric::simd::{arch, as_flattened};
-use crate::numeric::vector::{dot, sum_of_squares};
+use crate::numeric::simd::{AlignedF32x16, F32_LANES, F32x16, SimdFloat, arch, as_flattened};
+use crate::numeric::vector::sum_of_squares;
 use crate::regression::gene::StandardisedGene;
 use crate::regression::mixed::data::MixedData;
+use crate::regression::mixed::kalman::Whitening;
 use crate::regression::mixed::products::ModifierProjections;
 use crate::regression::mixed::reml::MixedFit;
 use crate::search::context::{SearchContext, Workspace};
@@ -59,14 +66,34 @@ pub struct Draw {
     pub variance_explained: f64,
 }
 
+/// Some responses at each time point. They do not depend on a gene.
+pub struct ResponseValues {
+    /// Responses x time points, less each response's mean. The modifiers are fixed effects, so the
+    /// centring changes only the rounding errors.
+    centred: BlockMatrix<f32>,
+    /// Those means, as one column.
+    means: BlockMatrix<f32>,
+}
+
+impl ResponseValues {
+    pub fn new(
+        context: &SearchContext,
+        responses: &[ResponseParams],
+        workspace: &mut Workspace,
+    ) -> Self {
+        compute_values(context, responses, workspace)
+    }
+}
+
 /// The posterior of the coefficients of one response, on the standardised scale. A symmetric or
 /// triangular matrix is its lower triangle, row by row.
+#[derive(Default)]
 pub struct ConditionalPosterior {
     /// The Cholesky factor `L` of `G + l`.
     lower: Vec<f64>,
     /// `L^-1 s`.
     scores: Vec<f64>,
-    /// `1 - s' (G + l)^-1 s`.
+    /// `f`.
     residual_fraction: f64,
     /// The range of `r` over the observed samples.
     range: f64,
@@ -74,160 +101,159 @@ pub struct ConditionalPosterior {
     covariances: Vec<f64>,
 }
 
+/// What the posterior takes from the fit with the model's own response.
+pub struct OwnFit {
+    pub values: ResponseValues,
+    pub error_variance: f64,
+    /// Satterthwaite's degrees of freedom of the response's coefficient.
+    pub effective_df: f64,
+}
+
 pub struct EffectPosterior<'a> {
-    context: &'a SearchContext,
     gene: &'a StandardisedGene,
     /// The fit without the response.
     null_fit: &'a MixedFit,
     modifiers: Vec<ModifierProjections>,
     /// For each modifier, its ridge for an `r` of variance 1.
     ridges: Vec<f64>,
-    /// Pairs of modifiers x time points: the weighted product of their deviations from their means.
-    within_products: BlockMatrix<f32>,
-    /// Modifiers x time points: the sum over the observed samples, divided by their total count.
-    sample_sums: BlockMatrix<f32>,
-    /// Pairs of modifiers x time points: the sum of their product, divided by that count.
-    sample_products: BlockMatrix<f32>,
-    /// Whether each time point has an observed sample.
-    is_observed: Vec<bool>,
+    /// For each pair of modifiers and time point: the weighted product of their deviations from
+    /// their means.
+    within_products: Vec<Vec<f32>>,
+    /// For each pair of modifiers and time point: the sum of their product over the observed samples,
+    /// divided by their total count. The first modifier is 1, so its pairs hold the plain sums.
+    sample_products: Vec<Vec<f32>>,
     /// Unweighted, on the standardised scale.
     gene_variance: f64,
+    /// `v`.
+    effective_df: f64,
+    /// `f0`.
+    own_fraction: f64,
+    /// For each response that was evaluated: its range, `s`, `G` and its columns' covariances.
+    statistics: Vec<f32>,
 }
 
 impl<'a> EffectPosterior<'a> {
     /// `null_fit` is of `data`, whose fixed effects include each of `modifiers` and no column of the
-    /// response. The first modifier is 1. `error_variance` is that of the fit with the response.
+    /// response. The first modifier is 1.
     pub fn new(
-        context: &'a SearchContext,
         gene: &'a StandardisedGene,
         data: &MixedData,
         null_fit: &'a MixedFit,
         modifiers: &[Vec<f64>],
-        error_variance: f64,
+        own_fit: &OwnFit,
     ) -> Self {
         let ranges = &data.design.time_point_ranges;
         let project = |values: &Vec<f64>| ModifierProjections::new(data, null_fit, values);
         let projections: Vec<_> = modifiers.iter().map(project).collect();
-        let pairs: Vec<_> = list_pairs(modifiers.len()).collect();
         let count = gene.sample_count as f64;
-        let tabulate = |row_count, get_term: &dyn Fn(usize, usize, usize) -> f64| {
-            BlockMatrix::from_fn(row_count, ranges.len(), |row, time| {
+        let tabulate = |get_term: &dyn Fn([usize; 2], usize, usize) -> f64| {
+            let sum_samples = |pair, time: usize| {
                 let observed = ranges[time].clone().filter(|&i| gene.weights[i] > 0.0);
-                observed.map(|i| get_term(row, time, i)).sum::<f64>() as f32
-            })
+                observed.map(|i| get_term(pair, time, i)).sum::<f64>() as f32
+            };
+            let tabulate_pair = |pair| (0..ranges.len()).map(|t| sum_samples(pair, t)).collect();
+            list_pairs(modifiers.len()).map(tabulate_pair).collect()
         };
-        let within_products = tabulate(pairs.len(), &|row, time, i| {
-            let deviations = pairs[row].map(|j| modifiers[j][i] - projections[j].moments[time][0]);
+        let within_products = tabulate(&|pair, time, i| {
+            let deviations = pair.map(|j| modifiers[j][i] - projections[j].moments[time][0]);
             data.weights[i] * deviations[0] * deviations[1]
         });
         let observed = || gene.values.iter().zip(&gene.weights).filter(|&(_, &w)| w > 0.0);
         let [mean, mean_square] =
             [1, 2].map(|power| observed().map(|(y, _)| y.powi(power)).sum::<f64>() / count);
         let compute_ridge = |values: &Vec<f64>| {
-            error_variance * sum_of_squares(values) / values.len() as f64 / SETTINGS.prior_variance
+            own_fit.error_variance * sum_of_squares(values)
+                / values.len() as f64
+                / SETTINGS.prior_variance
         };
-        Self {
-            context,
+        let mut posterior = Self {
             gene,
             null_fit,
             ridges: modifiers.iter().map(compute_ridge).collect(),
             within_products,
-            sample_sums: tabulate(modifiers.len(), &|row, _, i| modifiers[row][i] / count),
-            sample_products: tabulate(pairs.len(), &|row, _, i| {
-                modifiers[pairs[row][0]][i] * modifiers[pairs[row][1]][i] / count
-            }),
+            sample_products: tabulate(&|[j, k], _, i| modifiers[j][i] * modifiers[k][i] / count),
             modifiers: projections,
-            is_observed: data.precisions().iter().map(|&precision| precision > 0.0).collect(),
             gene_variance: mean_square - mean * mean,
-        }
-    }
-
-    /// The deviance of each of `responses`, up to a constant. `None` if it is constant. Several at
-    /// once are faster, in SIMD lanes.
-    pub fn evaluate<const N: usize>(
-        &self,
-        responses: &[ResponseParams; N],
-        workspace: &mut Workspace,
-    ) -> [Option<(f64, ConditionalPosterior)>; N] {
-        let count = self.modifiers.len();
-        let values = responses.map(|response| compute_values(self.context, &response, workspace));
-        // The modifiers are fixed effects, so centring changes only the rounding errors.
-        let centred = values.each_ref().map(|values| {
-            let mean = values.iter().fold(0.0_f32, |sum, &value| sum.algebraic_add(value))
-                / values.len() as f32;
-            Vec::from_iter(values.iter().map(|value| value - mean))
-        });
-        let mut means = BlockMatrix::zeros(N * count, self.is_observed.len());
-        for (lane, values) in centred.iter().enumerate() {
-            for (j, modifier) in self.modifiers.iter().enumerate() {
-                let terms = values.iter().zip(&modifier.moments);
-                means.set_row(lane * count + j, terms.map(|(r, &[mean, _])| r * mean as f32));
-            }
-        }
-        self.null_fit.factorisation.filter.whiten(&mut means);
-        let between_products = means.compute_lower_gram();
-        std::array::from_fn(|lane| {
-            let get_between = |j, k| between_products[(lane * count + j, lane * count + k)];
-            self.integrate_coefficients(&values[lane], &centred[lane], get_between)
-        })
-    }
-
-    /// `values` has `r` at each time point, and `centred` has it less its mean. `get_between` gives
-    /// the product of the whitened means of two columns.
-    fn integrate_coefficients(
-        &self,
-        values: &[f32],
-        centred: &[f32],
-        get_between: impl Fn(usize, usize) -> f32,
-    ) -> Option<(f64, ConditionalPosterior)> {
-        let observed =
-            values.iter().zip(&self.is_observed).filter(|&(_, &is_observed)| is_observed);
-        let [min, max] = observed.fold([f32::MAX, f32::MIN], |[min, max], (&r, _)| {
-            [if r < min { r } else { min }, if r > max { r } else { max }]
-        });
-        let range = f64::from(max - min);
-        if range < SETTINGS.min_response_range {
-            return None;
-        }
-        let count = self.modifiers.len();
-        let square = |values: &[f32]| Vec::from_iter(values.iter().map(|r| r * r));
-        let means = self.sample_sums.multiply_vector(values);
-        let products = self.sample_products.multiply_vector(&square(values));
-        let covariances: Vec<_> = (list_pairs(count).zip(products))
-            .map(|([j, k], product)| f64::from(product - means[j] * means[k]))
-            .collect();
-        let spread = covariances[0].max((range / SETTINGS.max_range_sds).powi(2));
-
-        let outcome = self.null_fit.factorisation.outcome_index();
-        let project = |modifier: &ModifierProjections| {
-            Vec::from_iter(modifier.projections.multiply_vector(centred).into_iter().map(f64::from))
+            effective_df: own_fit.effective_df,
+            own_fraction: f64::INFINITY,
+            statistics: Vec::new(),
         };
-        let projections: Vec<_> = self.modifiers.iter().map(project).collect();
-        let within_products = self.within_products.multiply_vector(&square(centred));
-        let (mut lower, mut scores) = (Vec::with_capacity(covariances.len()), Vec::new());
-        let mut log_determinant = 0.0;
-        for ([j, k], within) in list_pairs(count).zip(within_products) {
-            let entry = f64::from(get_between(j, k) + within)
-                - dot(&projections[j][..outcome], &projections[k][..outcome])
-                - dot(&lower[to_index(j, 0)..][..k], &lower[to_index(k, 0)..][..k]);
-            if k < j {
+        posterior.evaluate(&own_fit.values);
+        let mut own = ConditionalPosterior::default();
+        if posterior.integrate_coefficients(0, &mut own).is_finite() {
+            posterior.own_fraction = own.residual_fraction;
+        }
+        posterior.statistics.clear();
+        posterior
+    }
+
+    /// The number of [`Self::statistics`] of one response.
+    fn count_statistics(&self) -> usize {
+        1 + self.modifiers.len() + 2 * self.within_products.len()
+    }
+
+    /// The deviance of each response of `values`, up to a constant, or infinity if it is constant.
+    /// The responses of all calls are indexed consecutively.
+    pub fn evaluate(&mut self, values: &ResponseValues) -> Vec<f64> {
+        let first_index = self.statistics.len() / self.count_statistics();
+        let statistics = compute_statistics(self, values);
+        (0..statistics.nrows()).for_each(|row| self.statistics.extend(statistics.row(row)));
+        let conditional = &mut ConditionalPosterior::default();
+        let integrate = |row| self.integrate_coefficients(first_index + row, conditional);
+        (0..statistics.nrows()).map(integrate).collect()
+    }
+
+    /// The deviance of the evaluated response at `index`. If it is finite, `conditional` becomes the
+    /// posterior of that response's coefficients.
+    pub fn integrate_coefficients(
+        &self,
+        index: usize,
+        conditional: &mut ConditionalPosterior,
+    ) -> f64 {
+        let ConditionalPosterior { lower, scores, residual_fraction, range, covariances } =
+            conditional;
+        let statistics = &self.statistics[index * self.count_statistics()..];
+        let (raw_scores, matrices) = statistics[1..].split_at(self.modifiers.len());
+        let (products, raw_covariances) = matrices.split_at(self.within_products.len());
+        *range = statistics[0].into();
+        if *range < SETTINGS.min_response_range {
+            return f64::INFINITY;
+        }
+        covariances.clear();
+        covariances.extend(raw_covariances[..products.len()].iter().map(|&x| f64::from(x)));
+        let spread = covariances[0].max((*range / SETTINGS.max_range_sds).powi(2));
+
+        lower.clear();
+        scores.clear();
+        let mut determinant = 1.0;
+        for (j, (&score, ridge)) in raw_scores.iter().zip(&self.ridges).enumerate() {
+            let row = to_index(j, 0);
+            for k in 0..j {
+                let entry =
+                    subtract_products(products[row + k], &lower[row..], &lower[to_index(k, 0)..]);
                 lower.push(entry / lower[to_index(k, k)]);
-                continue;
             }
-            let ridge = self.ridges[j] * spread;
-            let pivot = entry.max(0.0) + ridge;
-            log_determinant += (pivot / ridge).ln();
-            let score = projections[j][outcome] - dot(&lower[to_index(j, 0)..], &scores);
-            scores.push(score / pivot.sqrt());
+            let entry = subtract_products(products[row + j], &lower[row..], &lower[row..]);
+            let pivot = entry.max(0.0) + ridge * spread;
+            determinant *= pivot / (ridge * spread);
+            scores.push(subtract_products(score, &lower[row..], scores) / pivot.sqrt());
             lower.push(pivot.sqrt());
         }
-        let residual_fraction =
-            (1.0 - sum_of_squares(&scores)).max(0.0) + SETTINGS.min_residual_fraction;
-        let deviance =
-            self.null_fit.factorisation.residual_df * residual_fraction.ln() + log_determinant;
-        let posterior =
-            ConditionalPosterior { lower, scores, residual_fraction, range, covariances };
-        deviance.is_finite().then_some((deviance, posterior))
+        *residual_fraction =
+            subtract_products(1.0, scores, scores).max(0.0) + SETTINGS.min_residual_fraction;
+        let [least, ratio] = self.factorise_noise(*residual_fraction);
+        let deviance = self.null_fit.factorisation.residual_df * least.ln()
+            + self.effective_df * ratio.ln()
+            + determinant.ln();
+        if deviance.is_finite() { deviance } else { f64::INFINITY }
+    }
+
+    /// Splits `g` into two factors: the lesser of `f` and `f0`, and the ratio by which `f` raises it.
+    /// A third factor is `v / df`.
+    fn factorise_noise(&self, residual_fraction: f64) -> [f64; 2] {
+        let df_ratio = self.null_fit.factorisation.residual_df / self.effective_df;
+        let least = residual_fraction.min(self.own_fraction);
+        [least, 1.0 + df_ratio * (residual_fraction / least - 1.0)]
     }
 
     /// Completes `response` with a draw of its coefficients.
@@ -240,8 +266,10 @@ impl<'a> EffectPosterior<'a> {
         let ConditionalPosterior { lower, scores, residual_fraction, range, covariances } =
             posterior;
         let null = &self.null_fit.factorisation;
-        let chi_squared = ChiSquared::new(null.residual_df).expect("`residual_df` is at least 1");
-        let sd = (residual_fraction / rng.sample(chi_squared)).sqrt();
+        let chi_squared = ChiSquared::new(self.effective_df).expect("`effective_df` is positive");
+        let [least, ratio] = self.factorise_noise(*residual_fraction);
+        let noise_fraction = least * ratio * self.effective_df / null.residual_df;
+        let sd = (noise_fraction / rng.sample(chi_squared)).sqrt();
         let mut coefficients = vec![0.0; scores.len()];
         for j in (0..scores.len()).rev() {
             let later = (j + 1..scores.len()).map(|k| lower[to_index(k, j)] * coefficients[k]);
@@ -272,18 +300,109 @@ fn to_index(row: usize, column: usize) -> usize {
     row * (row + 1) / 2 + column
 }
 
-/// `response` at each time point.
+/// `value` less the products of `a` and `b`, which are too short for SIMD.
+fn subtract_products(value: f32, a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).fold(value.into(), |difference, (a, b)| difference - a * b)
+}
+
 #[pulp::with_simd(compute_values = arch())]
 #[inline(always)]
 fn compute_values_with<S: Simd>(
     simd: S,
     context: &SearchContext,
-    response: &ResponseParams,
+    responses: &[ResponseParams],
     workspace: &mut Workspace,
-) -> Vec<f32> {
-    let storage = fill_response_values(simd, context, response, Resolution::Coarse, workspace);
-    let values = as_flattened(storage);
-    context.collapsed_design.time_point_rows.iter().map(|&row| values[row]).collect()
+) -> ResponseValues {
+    let rows = &context.collapsed_design.time_point_rows;
+    let mut centred = BlockMatrix::zeros(responses.len(), rows.len());
+    for (index, response) in responses.iter().enumerate() {
+        let storage = fill_response_values(simd, context, response, Resolution::Coarse, workspace);
+        let values = as_flattened(storage);
+        centred.set_row(index, rows.iter().map(|&row| values[row]));
+    }
+    let mut means = BlockMatrix::zeros(responses.len(), 1);
+    for (block, slot) in centred.blocks_mut().zip(means.blocks_mut()) {
+        let mut sum = F32x16::splat(simd, 0.0);
+        for column in &*block {
+            sum = sum + F32x16::load(simd, column);
+        }
+        let mean = sum / F32x16::splat(simd, rows.len() as f32);
+        for column in block {
+            *column = (F32x16::load(simd, column) - mean).store();
+        }
+        slot[0] = mean.store();
+    }
+    ResponseValues { centred, means }
+}
+
+/// Responses x [`EffectPosterior::statistics`]. Each response has a SIMD lane.
+#[pulp::with_simd(compute_statistics = arch())]
+#[inline(always)]
+fn compute_statistics_with<S: Simd>(
+    simd: S,
+    posterior: &EffectPosterior<'_>,
+    ResponseValues { centred, means }: &ResponseValues,
+) -> BlockMatrix<f32> {
+    let EffectPosterior { null_fit, modifiers, within_products, sample_products, .. } = posterior;
+    let (count, time_count) = (modifiers.len(), centred.ncols());
+    let (steps, outcome) =
+        (&null_fit.factorisation.filter.steps, null_fit.factorisation.outcome_index());
+    let project =
+        |modifier: &ModifierProjections| centred.multiply_transposed(&modifier.projections);
+    let projections: Vec<_> = modifiers.iter().map(project).collect();
+    let mut projection_blocks: Vec<_> = projections.iter().map(BlockMatrix::blocks).collect();
+    let mut statistics = BlockMatrix::zeros(centred.nrows(), posterior.count_statistics());
+    let mut whitened = vec![vec![AlignedF32x16::default(); time_count]; count];
+    let zero = F32x16::splat(simd, 0.0);
+    let mut column_means = vec![zero; count];
+    for ((slots, block), mean) in statistics.blocks_mut().zip(centred.blocks()).zip(means.blocks())
+    {
+        let mean = F32x16::load(simd, &mean[0]);
+        let projected: Vec<_> = projection_blocks.iter_mut().filter_map(Iterator::next).collect();
+        let [mut min, mut max] = [f32::MAX, f32::MIN].map(|x| F32x16::new(simd, [x; F32_LANES]));
+        for (column, _) in block.iter().zip(&sample_products[0]).filter(|&(_, &share)| share > 0.0)
+        {
+            (min, max) = (min.min(F32x16::load(simd, column)), max.max(F32x16::load(simd, column)));
+        }
+        slots[0] = (max - min).store();
+
+        for (j, modifier) in modifiers.iter().enumerate() {
+            let (mut whitening, mut sum) = (Whitening::<S, f32>::new(simd), zero);
+            let terms = block.iter().zip(&modifier.moments).zip(&sample_products[to_index(j, 0)]);
+            for ((slot, step), ((column, moments), &share)) in
+                whitened[j].iter_mut().zip(steps).zip(terms)
+            {
+                let values = F32x16::load(simd, column);
+                *slot = whitening
+                    .advance(step, values * F32x16::splat(simd, moments[0] as f32))
+                    .store();
+                sum = (values + mean).mul_add(F32x16::splat(simd, share), sum);
+            }
+            (slots[1 + j], column_means[j]) = (projected[j][outcome], sum);
+        }
+
+        let (products, covariances) = slots[1 + count..].split_at_mut(within_products.len());
+        for (pair, [j, k]) in list_pairs(count).enumerate() {
+            let [mut between, mut within, mut mean_square, mut explained] = [zero; _];
+            let weights = within_products[pair].iter().zip(&sample_products[pair]);
+            for ((column, (a, b)), (&weight, &share)) in
+                block.iter().zip(whitened[j].iter().zip(&whitened[k])).zip(weights)
+            {
+                let values = F32x16::load(simd, column);
+                let uncentred = values + mean;
+                between = F32x16::load(simd, a).mul_add(F32x16::load(simd, b), between);
+                within = (values * values).mul_add(F32x16::splat(simd, weight), within);
+                mean_square =
+                    (uncentred * uncentred).mul_add(F32x16::splat(simd, share), mean_square);
+            }
+            for (a, b) in projected[j][..outcome].iter().zip(projected[k]) {
+                explained = F32x16::load(simd, a).mul_add(F32x16::load(simd, b), explained);
+            }
+            products[pair] = (between + within - explained).store();
+            covariances[pair] = (mean_square - column_means[j] * column_means[k]).store();
+        }
+    }
+    statistics
 }
 
 #[cfg(test)]

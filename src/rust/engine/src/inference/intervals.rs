@@ -1,11 +1,13 @@
 //! Intervals of the parameters of trained models, from each gene's posterior.
 //!
 //! The likelihood is the mixed model's, with the columns that the trained model gives its response,
-//! at the variances and robust weights that are estimated beside that response. `metropolis` samples
-//! the response's parameters, and `effect_posterior` its coefficients. The intervals of the response
+//! at the variances and robust weights that are estimated beside that response. It has the noise that
+//! all genes share, as in the test. `importance_sampling` samples the response's parameters under the
+//! prior of `response_space`, and `effect_posterior` its coefficients. The intervals of the response
 //! are quantiles of that sample, so they allow for the search. Those of the model's coefficients are
 //! conditional on its own response, since their scale depends on it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use faer::Mat;
@@ -13,8 +15,13 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use super::effect_posterior::{Draw, EffectPosterior};
-use super::metropolis::ResponseSpace;
+use super::effect_posterior::{
+    ConditionalPosterior, Draw, EffectPosterior, OwnFit, ResponseValues,
+};
+use super::importance_sampling::PriorSample;
+use super::null_model::NullModel;
+use super::pooled_noise::PooledNoise;
+use super::response_space::{ResponseSpace, SpaceKey};
 use crate::model::response::ResponseParams;
 use crate::model::term::{INTERCEPT_INDEX, Term};
 use crate::numeric::order_statistics::select_evenly;
@@ -24,14 +31,15 @@ use crate::regression::context::{RegressionContext, TrainingData};
 use crate::regression::design::{Design, WeatherColumns};
 use crate::regression::gene::{Observations, StandardisedGene};
 use crate::regression::least_squares::LeastSquaresProblem;
+use crate::regression::mixed::contrasts::WaldTest;
 use crate::regression::mixed::data::MixedData;
 use crate::regression::mixed::design::MixedDesign;
 use crate::regression::mixed::factorisation::Factorisation;
-use crate::regression::mixed::noise_effects::build_noise_effects;
 use crate::regression::mixed::reml::{self, MixedFit};
 use crate::regression::mixed::robust::compute_robust_weights;
 use crate::regression::mixed::shape_selection::select_effects;
 use crate::regression::mixed::variances::Variances;
+use crate::regression::modifier::Modifier;
 use crate::search::context::{SearchContext, Workspace};
 use crate::settings::define_settings;
 
@@ -40,6 +48,8 @@ define_settings! {
         /// A proportion of an interval's width. An end that is closer than this to the limit of its
         /// parameter is moved there: a quantile would always exclude the limit itself.
         limit_margin: f64 = 0.1,
+        /// The draws of the coefficients, for each iteration. They add little to the sampling error.
+        draws_per_iteration: f64 = 0.3,
         /// Every gene has the same random stream, so that its result depends on its data alone.
         seed: u64 = 1,
     }
@@ -49,9 +59,11 @@ define_settings! {
 pub struct IntervalConfig {
     /// The probability that an interval contains.
     pub level: f64,
-    /// The quantile at `level` of chi-squared with one degree of freedom.
+    /// The quantile at `level` of chi-squared with two degrees of freedom. It bounds the joint
+    /// likelihood region of the threshold and the period.
     pub critical_deviance: f64,
-    /// Of the Metropolis sampler, for each gene.
+    /// The most responses that the sampler draws for a gene. It also sets the precision at which the
+    /// sampler stops.
     pub iteration_count: usize,
     /// The minimum number of minutes of a day for which a gate is open, as in training.
     pub min_gate_open_minutes: f64,
@@ -66,7 +78,7 @@ pub struct TrainedGene<'a> {
     pub response: Option<ResponseParams>,
     /// The model's response to another factor, which is adjusted for with its parameters fixed.
     pub other_response: Option<ResponseParams>,
-    /// Whether the coefficient of `response` differs between the genotypes.
+    /// Whether the coefficient of `response` may differ between the genotypes.
     pub has_genotype_responses: bool,
     /// In a model's order, without the shapes. Only whether each is 0 is used.
     pub coefficients: &'a [f64],
@@ -103,38 +115,72 @@ pub struct ResponseIntervals {
 /// of the samples, and of the number of threads.
 pub fn estimate_intervals(
     data: TrainingData,
+    noise: &PooledNoise,
     config: IntervalConfig,
     genes: &[TrainedGene],
     progress: ProgressHandle,
 ) -> Result<Vec<GeneIntervals>, Cancelled> {
     let regression = Arc::new(RegressionContext::new(data));
-    let (samples, data_step) = (&regression.design, regression.weather.data_step);
-    let no_factors = Mat::zeros(samples.ages.len(), 0);
-    let noise_effects = build_noise_effects(samples, data_step, no_factors.as_ref());
-    let design = MixedDesign::with_effects(samples, data_step, noise_effects);
+    let design = NullModel::new(&regression, noise).design;
     let context = SearchContext::new(regression, config.min_gate_open_minutes);
-    let estimator = IntervalEstimator { context, design, config };
+    let modifiers = Modifier::list_varying(context.design());
+    let has_comparable_genotypes = modifiers.iter().any(|&modifier| modifier != Modifier::Age);
+    let prior_sample = PriorSample::new();
+    let estimator =
+        IntervalEstimator { context, design, config, prior_sample, has_comparable_genotypes };
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (index, gene) in genes.iter().enumerate() {
+        groups.entry(gene.response.as_ref().map(SpaceKey::new)).or_default().push(index);
+    }
     let gene_progress = progress.split_evenly(genes.len());
-    let estimate = |workspace: &mut Workspace, gene| {
-        let intervals = estimator.estimate_gene(gene, workspace).unwrap_or_default();
-        gene_progress.report_done().map(|()| intervals)
-    };
-    genes.par_iter().map_init(Workspace::default, estimate).collect()
+    let mut results = vec![GeneIntervals::default(); genes.len()];
+    for (key, indices) in groups {
+        let prior = key.map(|key| estimator.evaluate_prior(key));
+        let estimate = |workspace: &mut Workspace, index: usize| {
+            let intervals = estimator.estimate_gene(&genes[index], prior.as_ref(), workspace);
+            gene_progress.report_done().map(|()| (index, intervals.unwrap_or_default()))
+        };
+        let group = indices.into_par_iter().map_init(Workspace::default, estimate);
+        for (index, intervals) in group.collect::<Result<Vec<_>, _>>()? {
+            results[index] = intervals;
+        }
+    }
+    Ok(results)
 }
 
 struct IntervalEstimator {
     context: SearchContext,
     design: MixedDesign,
     config: IntervalConfig,
+    prior_sample: PriorSample,
+    /// Whether there are several genotypes, and few enough for each to have its own response.
+    has_comparable_genotypes: bool,
+}
+
+/// The responses of a [`PriorSample`] in one space, which are evaluated once for all of its genes.
+struct EvaluatedPrior<'a> {
+    space: ResponseSpace<'a>,
+    responses: Vec<ResponseParams>,
+    values: ResponseValues,
 }
 
 impl IntervalEstimator {
+    fn evaluate_prior(&self, key: SpaceKey) -> EvaluatedPrior<'_> {
+        let space = ResponseSpace::new(&self.context, key);
+        let points = self.prior_sample.list_points();
+        let responses: Vec<_> = points.map(|point| space.to_response(&point)).collect();
+        let values = ResponseValues::new(&self.context, &responses, &mut Workspace::default());
+        EvaluatedPrior { space, responses, values }
+    }
+
+    /// `prior` is that of the response of `input`, if it has one.
     fn estimate_gene(
         &self,
         input: &TrainedGene,
+        prior: Option<&EvaluatedPrior>,
         workspace: &mut Workspace,
     ) -> Option<GeneIntervals> {
-        let Self { context, design, config } = self;
+        let Self { context, design, config, .. } = self;
         let gene = StandardisedGene::new(context.design(), input.observations).ok()?;
         let response = input.response.map(|response| context.bounds.clamp(response));
         // The search's checks of estimability do not apply: the posterior has a proper prior.
@@ -153,7 +199,7 @@ impl IntervalEstimator {
 
         let mut fixed = problem.full_model.columns.clone();
         fixed.retain(|&column| problem.term(column) != Term::AgeWeather || is_in_model(column));
-        let genotypes = match input.has_genotype_responses {
+        let genotypes = match input.has_genotype_responses && self.has_comparable_genotypes {
             true => list_centred_genotypes(context.design()),
             false => Vec::new(),
         };
@@ -170,26 +216,34 @@ impl IntervalEstimator {
             data
         };
         let reml::RemlSettings { coarse_tolerance, fine_tolerance, .. } = reml::SETTINGS;
-        let data = make_data(gene.weights.clone());
+        let data = make_data(multiply_elements(&gene.weights, &design.sample_weights));
         let fit = MixedFit::estimate(&data, Variances::new(design), coarse_tolerance)?;
         let mut data = make_data(compute_robust_weights(&problem, &data, &fit));
         let fit = MixedFit::estimate(&data, fit.next_variances, fine_tolerance)?;
 
         let mut intervals = GeneIntervals::default();
-        if let Some(start) = response.filter(|_| fixed.len() > data.covariate_count) {
+        if let Some((start, prior)) = response.zip(prior)
+            && fixed.len() > data.covariate_count
+        {
             let ages = &context.design().ages;
             let mut modifiers = vec![vec![1.0; ages.len()]];
             if fixed.iter().any(|&column| problem.term(column) == Term::AgeWeather) {
                 modifiers.push(ages.clone());
             }
             modifiers.extend(genotypes);
+            let response_row = fixed[data.covariate_count];
+            let contrast =
+                Mat::from_fn(design.rows.nrows(), 1, |row, _| f64::from(row == response_row));
+            let own_fit = OwnFit {
+                values: ResponseValues::new(context, &[start], workspace),
+                error_variance: fit.factorisation.rss() / fit.factorisation.residual_df,
+                effective_df: WaldTest::new(&data, &fit, contrast.as_ref()).denominator_df,
+            };
             data.remove_weather_columns();
             let interaction_rows = data.adjustment_rows.split_off(other_count);
             let null_fit = MixedFit::new(&data, fit.variances.clone())?;
-            let error_variance = fit.factorisation.rss() / fit.factorisation.residual_df;
-            let posterior =
-                EffectPosterior::new(context, &gene, &data, &null_fit, &modifiers, error_variance);
-            intervals.response = self.estimate_response(&posterior, &start, workspace);
+            let posterior = EffectPosterior::new(&gene, &data, &null_fit, &modifiers, &own_fit);
+            intervals.response = self.estimate_response(posterior, prior, &start, workspace);
             data.adjustment_rows.extend(interaction_rows);
         }
         if config.estimates_coefficients {
@@ -209,34 +263,51 @@ impl IntervalEstimator {
 
     fn estimate_response(
         &self,
-        posterior: &EffectPosterior,
+        mut posterior: EffectPosterior,
+        prior: &EvaluatedPrior,
         start: &ResponseParams,
         workspace: &mut Workspace,
     ) -> Option<ResponseIntervals> {
         let IntervalConfig { level, iteration_count, kept_draw_count, critical_deviance, .. } =
             self.config;
         let rng = &mut Xoshiro256PlusPlus::seed_from_u64(SETTINGS.seed);
-        let space = ResponseSpace::new(&self.context, start);
-        let mut conditionals = Vec::new();
-        let chains = space.sample(start, iteration_count, rng, |responses| {
-            posterior.evaluate(responses, workspace).map(|trial| {
-                let (deviance, conditional) = trial?;
-                conditionals.push(conditional);
-                Some((deviance, conditionals.len() - 1))
-            })
-        });
-        let draws: Vec<_> = (chains.sample.iter())
-            .map(|visit| posterior.draw_effect(visit.response, &conditionals[visit.value], rng))
-            .collect();
-        let visits = chains.visits.iter();
-        let min_deviance = visits.clone().map(|visit| visit.deviance).reduce(f64::min)?;
-        // The profile likelihood keeps values that fit well in a small volume, such as the threshold
-        // of a sharp switch, and modes that the chains found only in the burn-in.
+        let (space, mut responses) = (&prior.space, prior.responses.clone());
+        let mut deviances = posterior.evaluate(&prior.values);
+        let weights = self.prior_sample.sample_posterior(
+            &mut deviances,
+            &space.to_point(start),
+            iteration_count,
+            rng,
+            |points| {
+                let first_index = responses.len();
+                responses.extend(points.iter().map(|point| space.to_response(point)));
+                let new_responses = &responses[first_index..];
+                posterior.evaluate(&ResponseValues::new(&self.context, new_responses, workspace))
+            },
+        );
+        let min_deviance = deviances.iter().copied().reduce(f64::min).filter(|x| x.is_finite())?;
+
+        // Systematic resampling.
+        let draw_count =
+            (SETTINGS.draws_per_iteration * iteration_count as f64).max(kept_draw_count as f64);
+        let (mut draws, mut total) = (Vec::new(), 0.0);
+        let conditional = &mut ConditionalPosterior::default();
+        for (index, weight) in weights.into_iter().enumerate() {
+            total += weight * draw_count;
+            let end = (total + 0.5) as usize;
+            if end > draws.len() {
+                posterior.integrate_coefficients(index, conditional);
+                draws
+                    .resize_with(end, || posterior.draw_effect(responses[index], conditional, rng));
+            }
+        }
+        // The likelihood region keeps values that fit well in a small volume, such as the threshold
+        // of a sharp switch.
         let max_deviance = min_deviance + critical_deviance;
-        let likely = visits.filter(|visit| visit.deviance <= max_deviance);
-        let summarise_with_profile = |get_value: fn(&ResponseParams) -> f64| {
+        let likely = responses.iter().zip(&deviances).filter(|&(_, &x)| x <= max_deviance);
+        let summarise_with_region = |get_value: fn(&ResponseParams) -> f64| {
             let interval = compute_interval(draws.iter().map(|d| get_value(&d.response)), level);
-            likely.clone().map(|visit| get_value(&visit.response)).fold(interval, include_value)
+            likely.clone().map(|(response, _)| get_value(response)).fold(interval, include_value)
         };
         let summarise =
             |get_value: fn(&Draw) -> f64| compute_interval(draws.iter().map(get_value), level);
@@ -246,7 +317,7 @@ impl IntervalEstimator {
         let sign = 1.0_f64.copysign(draws.iter().map(get_sign).sum());
         let on_side = draws.iter().filter(|draw| get_sign(draw) == sign);
         let [median, ..] = compute_interval(on_side.map(|d| get_threshold(&d.response)), level);
-        let [_, lower, upper] = summarise_with_profile(get_threshold);
+        let [_, lower, upper] = summarise_with_region(get_threshold);
         let threshold = include_value([median, lower, upper], median);
         let sampled_range = space.threshold_range();
         let mut threshold = extend_to_limits(threshold, sampled_range, |value| value);
@@ -260,7 +331,7 @@ impl IntervalEstimator {
         let standardiser = self.context.regression.factor_standardisers[start.factor];
 
         let period_range = space.period_range();
-        let period = summarise_with_profile(|response| response.period);
+        let period = summarise_with_region(|response| response.period);
         Some(ResponseIntervals {
             sign,
             effect: summarise(|draw| draw.effect),

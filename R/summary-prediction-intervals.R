@@ -10,8 +10,11 @@
 #'   `sampled.dates`. It is 0 for a gene whose days do not differ beyond chance.
 #' * **A new site or batch:** the spread of the model's offsets for the sites, or the levels of a
 #'   covariate, in training. With few levels it is poorly known, and the interval is wider for that.
-#' * **An age or a response beyond training:** it grows with the distance, as fast as the prediction
-#'   varies within the range, or as a trend in age that training could have missed.
+#' * **An age beyond training:** it grows with the distance, as fast as the prediction varies within
+#'   the range, or as a trend that training could have missed.
+#' * **Weather unlike that of training:** the error of the response under the posterior of
+#'   [rank.genes()], if the models keep their [study][make.study]. That takes a few milliseconds for
+#'   each gene with a response. Otherwise it grows with the distance, as for the age.
 #' * **A time of day far from training:** that of a typical gene's daily rhythm, in log2 units.
 #'
 #' One season cannot show how much years differ, so the size for a new season rests on a ratio from
@@ -39,6 +42,7 @@ prediction.intervals <- function(models, attribute, weather, level = 0.9, weight
                                  threads = NULL) {
   bind_study_arguments(design_tables, models)
   check_number(level, "level", min = 0, max = 1)
+  training <- get_training_attribute(models)
   models <- as_flat_model_list(models)
   attribute <- convert.attribute(attribute)
   check_prediction_memory(length(models), nrow(attribute$data), bytes_per_value = 72)
@@ -50,7 +54,7 @@ prediction.intervals <- function(models, attribute, weather, level = 0.9, weight
   has_drift <- lengths(get_slot_list(models, "drift.sd")) > 0
   if (any(has_drift)) {
     variance[, has_drift] <- variance[, has_drift] +
-      compute_extrapolation_variance(models[has_drift], attribute, weather, threads)
+      compute_extrapolation_variance(models[has_drift], training, attribute, weather, threads)
   }
   variance <- variance + compute_qtl_variance(models, attribute, weather, threads)
   df <- get_sigma_matrix(models)["df", ]
@@ -66,34 +70,6 @@ prediction.intervals <- function(models, attribute, weather, level = 0.9, weight
   list(fit = fit, lower = fit - half_width, upper = fit + half_width)
 }
 
-# The parts of each model's `sigma`: the variance that the samples of a `day` share, and the `error`
-# variance of each of `sample_count` samples, as samples x models. `weight` is NULL or that shape.
-split_noise_variance <- function(models, weight, sample_count) {
-  sigma <- get_sigma_matrix(models)
-  day <- get_drift_matrix(models)["day", ]^2
-  error_proportion <- pmax(1 - day / sigma["typical", ]^2, 0, na.rm = TRUE)
-  sd <- sigma[if (is.null(weight)) "typical" else "unit.weight", ]
-  error <- matrix(error_proportion * sd^2, sample_count, length(models), byrow = TRUE)
-  list(day = day, error = if (is.null(weight)) error else error / weight)
-}
-
-get_sigma_matrix <- function(models) {
-  `rownames<-`(get_slot_matrix(models, "sigma"), names(missing_sigma))
-}
-
-get_drift_matrix <- function(models) get_optional_slot_matrix(models, "drift.sd", drift_names)
-
-get_calibration_matrix <- function(models) {
-  get_optional_slot_matrix(models, "calibration", calibration_names)
-}
-
-# A column of the slot `name` for each model, which is 0 if that slot is empty.
-get_optional_slot_matrix <- function(models, name, row_names) {
-  values <- get_slot_list(models, name)
-  values[lengths(values) == 0] <- list(numeric(length(row_names)))
-  matrix(unlist(values), ncol = length(models), dimnames = list(row_names, NULL))
-}
-
 # The variance of a real gene's daily rhythm, in log2 units: the mean over a rice transcriptome.
 typical_rhythm_variance <- 0.6
 
@@ -101,22 +77,23 @@ typical_rhythm_variance <- 0.6
 unnoticed_trend_score <- 2
 
 # Samples x models: the variance that is added beyond the dates, ages, hours and responses of
-# training.
-compute_extrapolation_variance <- function(models, attribute, weather, threads) {
+# training. `training` is the attribute of the models' list.
+compute_extrapolation_variance <- function(models, training, attribute, weather, threads) {
   if (missing(weather)) weather <- NULL
   samples <- attribute$data
-  predict_variance <- function(models) {
-    # The predictions have given the same warnings and messages.
-    suppressMessages(suppressWarnings(
-      predict_matrix(models, attribute, weather, "variance", threads), classes = "FIT_warning"
-    ))
+  design <- list(attribute = attribute, weather = weather)
+  posterior_variances <- compute_posterior_variances(models, training, design, threads)
+  has_posterior <- lengths(posterior_variances) > 0
+  # The engine's variance is then that of the age alone.
+  drop_response_limits <- function(model) {
+    model@limits[, "response"] <- unbounded_limits[, "response"]
+    model
   }
-  variance <- predict_variance(get_top_members(models))
-  has_second <- has_second_response(models)
-  if (any(has_second)) {
-    second_variance <- predict_variance(get_second_models(models[has_second]))
-    variance[, has_second] <- variance[, has_second] + second_variance
-  }
+  parts <- split_model_parts(models)
+  is_dropped <- has_posterior[parts$indices]
+  parts$models[is_dropped] <- lapply(parts$models[is_dropped], drop_response_limits)
+  variance <- sum_part_predictions(parts, design, "variance", threads)
+  variance[, has_posterior] <- variance[, has_posterior] + unlist(posterior_variances)
   sigma <- get_sigma_matrix(models)
   # A uniform age has a variance of 1/12 of its squared range.
   trend_variances <- 12 * (unnoticed_trend_score * sigma["typical", ])^2 / sigma["df", ]
@@ -140,4 +117,48 @@ compute_extrapolation_variance <- function(models, attribute, weather, threads) 
       2 * typical_rhythm_variance * (1 - cospi(hours / 12))
   }
   variance
+}
+
+# The plain `models` that hold the responses of each of `models`, and the `indices` of the latter.
+split_model_parts <- function(models) {
+  list(
+    models = c(get_top_members(models), list_second_models(models)),
+    indices = c(seq_along(models), which(has_second_response(models)))
+  )
+}
+
+# Samples of `design` x models: the sum over the `parts` of each, from split_model_parts().
+sum_part_predictions <- function(parts, design, type, threads) {
+  # The predictions have given the same warnings and messages.
+  values <- suppressMessages(suppressWarnings(
+    predict_matrix(parts$models, design$attribute, design$weather, type, threads),
+    classes = "FIT_warning"
+  ))
+  unname(t(rowsum(t(values), parts$indices)))
+}
+
+# For each model, the posterior mean square of the error of its weather terms at each sample of
+# `design`, or NULL without a posterior. The model's level absorbs the error's mean in training, and
+# its `sigma` has the mean square there.
+compute_posterior_variances <- function(models, training, design, threads) {
+  variances <- vector("list", length(models))
+  indices <- which(!get_selected_factors(models) %in% non_factor_envs)
+  if (is.null(training[["study"]]) || length(indices) == 0) return(variances)
+  designs <- list(training = training[["study"]], new = design)
+  parts <- split_model_parts(models[indices])
+  parts$models <- lapply(parts$models, keep_terms, c(weather_terms, "genotypeEnv"))
+  own_terms <- lapply(designs, sum_part_predictions, parts = parts, "expression", threads)
+  compute_variances <- function(terms, index) {
+    errors <- Map(function(drawn, own) drawn - own[, index], terms, own_terms)
+    means <- colMeans(errors$training, na.rm = TRUE)
+    # The mean square of a normal error, from its mean size. A rare draw whose stimulus the samples
+    # hardly saw can have an error that would dominate the plain mean square.
+    estimate_square <- function(x) pi / 2 * rowMeans(abs(x - rep(means, each = nrow(x))), TRUE)^2
+    squares <- lapply(errors, estimate_square)
+    pmax(squares$new - mean(squares$training, na.rm = TRUE), 0)
+  }
+  replace(
+    variances, indices,
+    map_drawn_terms(models[indices], training, designs, compute_variances, threads)
+  )
 }

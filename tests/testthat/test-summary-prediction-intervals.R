@@ -81,6 +81,21 @@ test_that("intervals widen where the response is beyond training, and only for g
   expect_equal(ratios[["noise"]], 1)
 })
 
+test_that("with a study, intervals cover a response beyond training by the posterior", {
+  linear <- make_test_model("warm", c(240, -5, 0, 600, -5, -0.5), c(8, 0, 0, 0, 0, 0, 0, 3, 0))
+  genes <- paste0("gene", 1:20)
+  data <- simulate_test_data(lapply(genes, make_test_model, linear$params, linear$coefs))
+  models <- train(make.study(data$expression, data$attribute, data$weather), make_small_recipe())
+  hot <- data
+  hot$weather$temperature <- hot$weather$temperature + 8
+  changes <- predict_test_data(linear, hot) - predict_test_data(linear, data)
+  hot$expression <- data$expression + c(changes)
+  expect_gt(mean(is_covered(models, hot)), 0.85)
+  without_study <- as_flat_model_list(models)
+  expect_gt(mean(abs(compute_widths(models, hot) / compute_widths(without_study, hot) - 1)), 0.02)
+  expect_lt(mean(compute_widths(models, data) / compute_widths(without_study, data)), 1.04)
+})
+
 test_that("models that were trained at noon cover rhythmic genes at midnight", {
   withr::local_seed(3)
   phases <- runif(60, 0, 24)
