@@ -165,7 +165,8 @@ check_parsed_times <- function(times, values, column_name, source) {
       "If these are a year and a day of the year, pass
        {.code format = \"{if (nchar(text) == 5) '%y%j' else '%Y%j'}\"}."
     } else if (has_date(text) && !has_time_of_day(text) && any(has_time_of_day(values))) {
-      "Add its time of day, which is 00:00 for midnight."
+      "Add its time of day, which is 00:00 for midnight. {.fn write.csv} omits midnight, unless
+       {.fn format} has made the times text."
     } else {
       "Correct it, or describe it with {.arg date.order} or {.arg format}."
     }
