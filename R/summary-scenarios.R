@@ -143,16 +143,24 @@ predict_scenarios <- function(models, training, seasons, times, row_count, type,
   list(changes = `rownames<-`(changes, NULL), predictions = predictions)
 }
 
-# Matrices of times x models: the `expression`, whether it `is_extrapolated`, and for the two-factor
-# models the part that is due to their `second` response.
+# Matrices of times x models: the `expression`, whether it `is_extrapolated`, the `extrapolation_sd`
+# of its error, and for the two-factor models the part that is due to their `second` response.
 predict_season <- function(models, season, threads) {
   call_predictor <- function(predictor, models) {
     unname(predictor(models, season$samples, season$weather, threads))
   }
   second_models <- list_second_models(models)
+  expression <- call_predictor(prediction.matrix, models)
+  is_extrapolated <- call_predictor(extrapolated, models)
+  extrapolation_sd <- array(0, dim(expression))
+  indices <- which(colSums(is_extrapolated, na.rm = TRUE) > 0 & colSums(!is.na(expression)) > 0)
+  if (length(indices)) {
+    design <- list(attribute = season$samples, weather = season$weather)
+    parts <- split_model_parts(models[indices])
+    extrapolation_sd[, indices] <- sqrt(sum_part_predictions(parts, design, "variance", threads))
+  }
   list(
-    expression = call_predictor(prediction.matrix, models),
-    is_extrapolated = call_predictor(extrapolated, models),
+    expression = expression, is_extrapolated = is_extrapolated, extrapolation_sd = extrapolation_sd,
     second = if (length(second_models)) {
       suppressWarnings(call_predictor(prediction.matrix, second_models), "FIT_warning")
     }
@@ -181,7 +189,8 @@ summarise_changes <- function(models, baseline, season, drawn_changes, day, type
   }
   day_counts <- colSums(rowsum(1L - is_missing, day) > 0)
   variance <- variance + compute_genotype_error_ratios(models, type) *
-    approximate_change_variance(differences, p_values)
+    approximate_change_variance(differences, p_values) +
+    average(season$extrapolation_sd - baseline$extrapolation_sd)^2
   centre <- data.table::fcoalesce(rowMeans(drawn_changes), change)
   variance <- data.table::fcoalesce(rowMeans((drawn_changes - centre)^2), variance)
   noise_variance <- 2 * get_sigma_matrix(models)["typical", ]^2 / day_counts
