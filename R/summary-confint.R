@@ -6,8 +6,9 @@
 #' `confint()` gives the intervals of [rank.genes()] for the response. Those of the coefficients
 #' come from the same mixed model, which allows for shapes, for a response that differs by genotype,
 #' for correlated noise and for outliers. They include `coef()`, but need not be centred on it. They
-#' take the model's terms and its response as given. So report the response's `effect`, and not its
-#' coefficient, whose scale depends on the threshold and the steepness.
+#' take the model's terms as given, and for the intercept and the weather also its response. So
+#' report the response's `effect`, and not its coefficient, whose scale depends on the threshold and
+#' the steepness.
 #'
 #' @param object One model or a list: see [FIT_models]. For an [ensemble][FIT_ensemble], `confint()`
 #'   describes its leading model. For [two factors][FIT_two_factor_model] it describes the first
@@ -55,7 +56,7 @@ confint.FIT_models <- function(object, parm, level = 0.95, expression, attribute
     )
     intervals <- run_interval_estimation(
       models[rows], has_response, data, level, iterations, threads, label,
-      estimates_coefficients = TRUE
+      kept_draw_count = term_draw_count, estimates_coefficients = TRUE
     )
     bounds[rows] <- Map(compute_model_bounds, models[rows], seq_along(rows), list(intervals), level)
   }

@@ -17,6 +17,15 @@ draw_posterior_changes <- function(models, training, seasons, threads) {
   changes
 }
 
+# The variance of each row of `draws`, such that a normal quantile at `level` gives Student's
+# prediction interval for one more draw. They are resampled from about as many effective points,
+# which halves their effective number.
+compute_drawn_variance <- function(draws, level) {
+  count <- ncol(draws) / 2
+  ratio <- stats::qt((1 + level) / 2, count - 1) / stats::qnorm((1 + level) / 2)
+  rowMeans((draws - rowMeans(draws))^2) * ratio^2 * (count + 1) / (count - 1)
+}
+
 encode_model_genotype <- function(model, type) {
   encoding <- list(levels = model@type.levels, has_genotype = TRUE)
   c(encode_genotypes(check_genotypes(type, encoding), encoding$levels))
@@ -25,7 +34,7 @@ encode_model_genotype <- function(model, type) {
 # Without the training data there is no posterior. A change's standard error, times the z-score of
 # the response, is then the root of the sum of squares of these multiples of the change's mean and
 # of its root mean square over time. scripts/coverage.R measures the coverage that they give.
-change_error_multiples <- c(mean = 1.4, rms = 0.4)
+change_error_multiples <- c(mean = 1.2, rms = 0.35)
 
 # The variance of each column's mean that is due to the estimate of a response with that p-value.
 approximate_change_variance <- function(differences, p_values) {

@@ -192,7 +192,7 @@ summarise_changes <- function(models, baseline, season, drawn_changes, day, type
     approximate_change_variance(differences, p_values) +
     average(season$extrapolation_sd - baseline$extrapolation_sd)^2
   centre <- data.table::fcoalesce(rowMeans(drawn_changes), change)
-  variance <- data.table::fcoalesce(rowMeans((drawn_changes - centre)^2), variance)
+  variance <- data.table::fcoalesce(compute_drawn_variance(drawn_changes, level), variance)
   noise_variance <- 2 * get_sigma_matrix(models)["typical", ]^2 / day_counts
   make_bounds <- function(name, variance) {
     half_width <- stats::qnorm((1 + level) / 2) * sqrt(variance)

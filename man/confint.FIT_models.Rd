@@ -84,8 +84,9 @@ the separate tables.
 \code{confint()} gives the intervals of \code{\link[=rank.genes]{rank.genes()}} for the response. Those of the coefficients
 come from the same mixed model, which allows for shapes, for a response that differs by genotype,
 for correlated noise and for outliers. They include \code{coef()}, but need not be centred on it. They
-take the model's terms and its response as given. So report the response's \code{effect}, and not its
-coefficient, whose scale depends on the threshold and the steepness.
+take the model's terms as given, and for the intercept and the weather also its response. So
+report the response's \code{effect}, and not its coefficient, whose scale depends on the threshold and
+the steepness.
 }
 \examples{
 field <- example.data()

@@ -126,7 +126,7 @@ measure_kind <- function(kind) {
   listed <- match(ranking$gene, genes)
   # A curve in age leaves the slope undefined.
   slope_coverage <- if (identical(kind$draw_baseline, draw_cosinor)) {
-    slopes <- confint(models[listed], "coef.age", iterations = 100, verbose = FALSE)
+    slopes <- confint(models[listed], "coef.age", iterations = iterations, verbose = FALSE)
     compute_coverage(slopes[, 1], slopes[, 2], age_slope * models[[1]][[1]]$input.sd[["age"]])
   }
   list_changes <- function(models) {

@@ -70,7 +70,7 @@ pub struct Draw {
 pub struct ResponseValues {
     /// Responses x time points, less each response's mean. The modifiers are fixed effects, so the
     /// centring changes only the rounding errors.
-    centred: BlockMatrix<f32>,
+    pub centred: BlockMatrix<f32>,
     /// Those means, as one column.
     means: BlockMatrix<f32>,
 }

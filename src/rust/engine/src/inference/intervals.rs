@@ -4,8 +4,8 @@
 //! at the variances and robust weights that are estimated beside that response. It has the noise that
 //! all genes share, as in the test. `importance_sampling` samples the response's parameters under the
 //! prior of `response_space`, and `effect_posterior` its coefficients. The intervals of the response
-//! are quantiles of that sample, so they allow for the search. Those of the model's coefficients are
-//! conditional on its own response, since their scale depends on it.
+//! are quantiles of that sample, so they allow for the search. Those of the intercept and of the
+//! response's coefficients are conditional on the model's own response, which defines their scale.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -67,7 +67,8 @@ pub struct IntervalConfig {
     pub iteration_count: usize,
     /// The minimum number of minutes of a day for which a gate is open, as in training.
     pub min_gate_open_minutes: f64,
-    /// The number of evenly spaced draws to return for each gene.
+    /// The number of evenly spaced draws to return for each gene. They also give the part of the
+    /// coefficients' errors that is due to the response.
     pub kept_draw_count: usize,
     pub estimates_coefficients: bool,
 }
@@ -250,9 +251,13 @@ impl IntervalEstimator {
             fixed.retain(|&column| column == INTERCEPT_INDEX || is_in_model(column));
             data.set_columns(&problem, &fixed);
             intervals.coefficients = vec![[f64::NAN; 2]; input.coefficients.len()];
-            for (&column, estimate) in
-                fixed.iter().zip(estimate_coefficients(&data, fit.variances)?)
-            {
+            let draws = intervals.response.as_ref().map_or(&[][..], |response| &response.draws);
+            let responses: Vec<_> = draws.iter().map(|draw| draw.response).collect();
+            let sizes: Vec<_> =
+                draws.iter().map(|draw| draw.coefficients[0] / gene.scale).collect();
+            let values = ResponseValues::new(context, &responses, workspace);
+            let estimates = estimate_coefficients(&data, fit.variances, &values, &sizes)?;
+            for (&column, estimate) in fixed.iter().zip(estimates) {
                 let index = layout[column].coefficient_index;
                 intervals.coefficients[index] = estimate.map(|value| value * gene.scale);
             }
@@ -355,20 +360,37 @@ fn list_centred_genotypes(design: &Design) -> Vec<Vec<f64>> {
 }
 
 /// The estimate and standard error of each fixed effect of `data`, beside the shapes that it needs.
-fn estimate_coefficients(data: &MixedData, mut variances: Variances) -> Option<Vec<[f64; 2]>> {
+///
+/// The true weather term may be that of any draw: a row of `values` times its element of `sizes`.
+/// A covariate would then take up a part of it, whose mean square adds to the covariate's variance.
+/// The intercept and the weather columns have a meaning only for the model's own response.
+fn estimate_coefficients(
+    data: &MixedData,
+    mut variances: Variances,
+    values: &ResponseValues,
+    sizes: &[f64],
+) -> Option<Vec<[f64; 2]>> {
     variances.exclude_noise(data.design);
     let variances = select_effects(data, MixedFit::new(data, variances)?)?.variances;
-    let MixedFit { factorisation, inverse, .. } =
+    let MixedFit { factorisation, inverse, projections, .. } =
         MixedFit::from_factorisation(data, Factorisation::new_f64(data, &variances)?, variances);
     let outcome = factorisation.outcome_index();
     let weather_column_count = data.fixed_rows.len() - data.covariate_count;
     let df = (factorisation.residual_df - weather_column_count as f64).max(1.0);
     let error_variance = factorisation.rss() / df;
+    let first_fixed = outcome - data.fixed_rows.len();
+    let products = values.centred.multiply_transposed(&projections).to_matrix();
     let estimate = |j| {
-        let variance = error_variance * inverse.col(j).get(..outcome).squared_norm_l2();
+        let weights = inverse.col(j).get(..outcome);
+        let mut variance = error_variance * weights.squared_norm_l2();
+        if (first_fixed + 1..first_fixed + data.covariate_count).contains(&j) {
+            for (row, size) in products.row_iter().zip(sizes) {
+                variance += (size * (row.get(..outcome) * weights)).powi(2) / sizes.len() as f64;
+            }
+        }
         [-inverse[(outcome, j)] / inverse[(outcome, outcome)], variance.sqrt()]
     };
-    Some((outcome - data.fixed_rows.len()..outcome).map(estimate).collect())
+    Some((first_fixed..outcome).map(estimate).collect())
 }
 
 /// The median and the equal-tailed interval of one or more `values`, as order statistics.
