@@ -131,5 +131,7 @@ bench_scaling <- function(selection) {
     "genotypes x 100" = grow("genotype_count", 100), markers = grow("marker_count")
   )
   seconds <- do.call(cbind, lapply(sizes, time_calls, study_calls, selection))
-  cbind(seconds[, 1, drop = FALSE], seconds[, -1, drop = FALSE] / pmax(seconds[, 1], 0.01))
+  # Shorter times are mostly the clock's rounding.
+  resolved <- pmax(seconds, 0.01)
+  cbind(seconds[, 1, drop = FALSE], resolved[, -1, drop = FALSE] / resolved[, 1])
 }
