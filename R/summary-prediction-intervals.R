@@ -45,7 +45,7 @@ prediction.intervals <- function(models, attribute, weather, level = 0.9, weight
   training <- get_training_attribute(models)
   models <- as_flat_model_list(models)
   attribute <- convert.attribute(attribute)
-  check_prediction_memory(length(models), nrow(attribute$data), bytes_per_value = 72)
+  check_prediction_memory(length(models), nrow(attribute$data), bytes_per_value = 96)
   fit <- prediction.matrix(models, attribute, weather, threads)
   repeat_rows <- function(values) rep(values, each = nrow(fit))
   if (!is.null(weight)) weight <- unname(match_samples(fit, attribute, weight)$weight)
