@@ -6,9 +6,12 @@
 #' `effect` and `variance.explained` are posterior medians. `side`, `threshold` and `period` are the
 #' model's own. The credible intervals come from an importance sample of all the response's
 #' parameters in the gene's mixed model, with uniform priors (log-uniform for the period), and are
-#' the same in every call. They allow for the search, curved rhythms and correlated noise. They take
-#' the factor as given, and ignore the selection by `fdr`, so the effect of a gene that barely
-#' passes is likely to be overestimated.
+#' the same in every call. They allow for the search, curved rhythms, correlated noise and the
+#' [latent.factors()]. They take the factor as given, and ignore the selection by `fdr`, so the
+#' effect of a gene that barely passes is likely to be overestimated.
+#'
+#' Models from a file, or taken from their list with `[[`, estimate the latent factors again from
+#' the given data. Pass all genes to get the list's results.
 #'
 #' Each of [two responses][FIT_two_factor_model] has a row, given the other. The second's `fdr` is
 #' the higher of its conditional p-value and the gene's FDR. An effect that differs by genotype is
@@ -23,8 +26,8 @@
 #'   candidate of genes without a response.
 #' @param ... Not used.
 #' @param level The probability of each interval.
-#' @param iterations The sampler's iterations for each gene. Too few give intervals that are too
-#'   narrow.
+#' @param iterations The maximum number of responses to draw for each gene, which also sets the
+#'   precision at which the sampler stops. Too few give intervals that are too narrow.
 #' @inheritParams train
 #' @returns A data frame of class `FIT_ranking`:
 #' * `gene`, `env`, `p.value`, `fdr`, `side`, `threshold`, `period`, `env.probability` and

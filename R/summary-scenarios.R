@@ -4,9 +4,10 @@
 #' its seasonal mean from the first. Seasons are aligned by the days after planting.
 #'
 #' @section The intervals of a change:
-#' * `expected.lower` and `expected.upper` bound the weather's own effect. They come from the
-#'   posterior of [rank.genes()] if the models keep their study, and are otherwise approximated from
-#'   the `p.value`. They are `NA` if the model does not respond to the difference.
+#' * `expected.lower` and `expected.upper` bound the weather's own effect on the genotype `type`,
+#'   and need not be centred on `change`. They come from the posterior of [rank.genes()] if the
+#'   models keep their study. Otherwise they are approximated from the `p.value`, and are wider
+#'   under extrapolation. They are `NA` if the model does not respond to the difference.
 #' * `change.lower` and `change.upper` add the noise of two seasons that are really grown, with all
 #'   of `sigma` as noise of independent days. That is too wide for low counts, and too narrow if the
 #'   noise persists for weeks.

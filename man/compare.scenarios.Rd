@@ -91,9 +91,10 @@ its seasonal mean from the first. Seasons are aligned by the days after planting
 \section{The intervals of a change}{
 
 \itemize{
-\item \code{expected.lower} and \code{expected.upper} bound the weather's own effect. They come from the
-posterior of \code{\link[=rank.genes]{rank.genes()}} if the models keep their study, and are otherwise approximated from
-the \code{p.value}. They are \code{NA} if the model does not respond to the difference.
+\item \code{expected.lower} and \code{expected.upper} bound the weather's own effect on the genotype \code{type},
+and need not be centred on \code{change}. They come from the posterior of \code{\link[=rank.genes]{rank.genes()}} if the
+models keep their study. Otherwise they are approximated from the \code{p.value}, and are wider
+under extrapolation. They are \code{NA} if the model does not respond to the difference.
 \item \code{change.lower} and \code{change.upper} add the noise of two seasons that are really grown, with all
 of \code{sigma} as noise of independent days. That is too wide for low counts, and too narrow if the
 noise persists for weeks.

@@ -59,8 +59,8 @@ the training. \code{fitted()} does not use \code{expression}, which may be \code
 
 \item{...}{Not used.}
 
-\item{iterations}{The sampler's iterations for each gene. Too few give intervals that are too
-narrow.}
+\item{iterations}{The maximum number of responses to draw for each gene, which also sets the
+precision at which the sampler stops. Too few give intervals that are too narrow.}
 
 \item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 

@@ -41,8 +41,8 @@ candidate of genes without a response.}
 
 \item{level}{The probability of each interval.}
 
-\item{iterations}{The sampler's iterations for each gene. Too few give intervals that are too
-narrow.}
+\item{iterations}{The maximum number of responses to draw for each gene, which also sets the
+precision at which the sampler stops. Too few give intervals that are too narrow.}
 
 \item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 
@@ -81,9 +81,12 @@ limma's \code{topTable()}.
 \code{effect} and \code{variance.explained} are posterior medians. \code{side}, \code{threshold} and \code{period} are the
 model's own. The credible intervals come from an importance sample of all the response's
 parameters in the gene's mixed model, with uniform priors (log-uniform for the period), and are
-the same in every call. They allow for the search, curved rhythms and correlated noise. They take
-the factor as given, and ignore the selection by \code{fdr}, so the effect of a gene that barely
-passes is likely to be overestimated.
+the same in every call. They allow for the search, curved rhythms, correlated noise and the
+\code{\link[=latent.factors]{latent.factors()}}. They take the factor as given, and ignore the selection by \code{fdr}, so the
+effect of a gene that barely passes is likely to be overestimated.
+
+Models from a file, or taken from their list with \code{[[}, estimate the latent factors again from
+the given data. Pass all genes to get the list's results.
 
 Each of \link[=FIT_two_factor_model]{two responses} has a row, given the other. The second's \code{fdr} is
 the higher of its conditional p-value and the gene's FDR. An effect that differs by genotype is
