@@ -1,24 +1,17 @@
 #' Normalise RNA-Seq read counts to log-cpm with voom precision weights
 #'
-#' Gives log2 counts per million (log-cpm) and their precision weights, by section 2.4 of Iwayama
-#' et al. (2017), which follows voom (Law et al. 2014). Pass the result to [train()] as its
-#' `expression`, and the weights go with it. `plot()` shows the trend that they come from.
+#' Gives log2 counts per million (log-cpm) and their precision weights, for [make.study()]. Give all
+#' genes, so that the library sizes and the trend are right. A sample with under 1% of the median
+#' library size has failed, and gets `NA` with a warning.
 #'
-#' Each gene's log-cpm is smoothed over the season and the day, allowing for age, genotype and site,
-#' as much as generalised cross-validation finds best for it. A LOWESS curve through all genes
-#' relates the square root of the residual standard deviation to the mean log2 count. A value's
-#' weight is the inverse of the variance that this curve gives for its smoothed count.
-#'
-#' Give all the genes, so that the library sizes and the trend are right, and pick some afterwards
-#' with `convert.expression(result, genes)`. The totals of unassigned reads that HTSeq and STAR
-#' write among the genes are left out. A sample with under 1% of the median library size has failed:
-#' its expression is `NA` and its weights are 0, with a warning.
+#' The weights follow voom (Law et al. 2014) and Iwayama et al. (2017). Each gene is smoothed over
+#' the season and the day by generalised cross-validation, allowing for age, genotype and site. A
+#' LOWESS curve through all genes, which `plot()` shows, gives the variance of each smoothed count.
 #'
 #' @section Library sizes:
-#' If a heat-shock gene takes a third of the reads on hot days, plain read totals make every other
-#' gene seem to fall with the temperature. So by default the totals over all genes are corrected for
-#' composition by the trimmed mean of M values (TMM; Robinson and Oshlack 2010), as in
-#' `edgeR::normLibSizes()`. A table of under 100 genes gets plain totals, with a warning.
+#' With plain totals, one dominant heat-shock gene makes all others seem to fall with the
+#' temperature. So totals are corrected by the trimmed mean of M values (TMM), as in edgeR. Under
+#' 100 genes get plain totals, with a warning.
 #'
 #' These objects bring their own normalisation, which is used unless `library.size` is given:
 #'
@@ -31,47 +24,37 @@
 #' The reads of 3' libraries, such as QuantSeq, do not depend on transcript length. Pass their plain
 #' counts, as in `convert.counts(txi$counts, samples)`.
 #'
-#' @param counts Read counts, which may be fractional estimates: the result of [load.counts()] or
-#'   the paths for it, a matrix or table laid out as for [convert.expression()], the result of
-#'   [load.expression()], a `SummarizedExperiment` with a `counts` assay, or an object in the table
-#'   below. TPM and logarithms are an error.
+#' @param counts Read counts, possibly fractional: the result of [load.counts()] or its paths, a
+#'   [matrix or table][convert.expression], a `SummarizedExperiment` with a `counts` assay, or an
+#'   object in the table below. TPM and logarithms are an error.
 #' @inheritParams train
-#' @param library.size `"TMM"`; `"sum"` for plain totals, as in the paper's equation 16; or the
-#'   reads in each sample, or one number for all, which are used as they are. Names match them to
-#'   the samples.
-#' @param min.count,min.share A gene is kept if it has `min.count` reads or more in at least this
-#'   proportion of the samples. By default that is 1% and at least two samples, which keeps genes
-#'   that are expressed only under rare weather.
-#' @param design A model matrix with a row for each sample, whose least-squares fit replaces the
-#'   smoothing. With it and 100 genes or more, the weights are those of `limma::voom()` with a
-#'   `span` of 0.5 (and `adaptive.span = FALSE`, where limma has that argument).
+#' @param library.size `"TMM"`, `"sum"` for plain totals, or numbers: one for all samples, or one
+#'   for each, optionally named.
+#' @param min.count,min.share A gene needs `min.count` reads in this proportion of the samples. The
+#'   default of 1%, and at least two samples, keeps genes that only rare weather induces.
+#' @param design A model matrix whose fit replaces the smoothing. With 100 genes or more, the
+#'   weights are then those of `limma::voom()` at a fixed `span` of 0.5.
 #' @param covariates Columns of the sample table, as in [make.recipe()], whose effects are not
 #'   noise. They enter the weights, and stay in the log-cpm: name them in the recipe too.
 #' @param x The result of `convert.counts()`.
 #' @param ... Not used.
 #' @returns A list of class `FIT_counts`, with the samples in the order of `attribute`:
-#' * `expression` and `weight`: as from [convert.expression()] and [convert.weight()], with the
-#'   matrices as `rawdata`;
+#' * `expression` and `weight`: as from [convert.expression()] and [convert.weight()];
 #' * `library.size`: that of each sample; its geometric mean where it differs between genes;
 #' * `trend`: a data frame of each `gene`, its mean `log.count` and `sqrt.sd`, and the `fit`;
 #' * `dropped`: the genes with too few reads.
 #'
 #' `plot()` returns a ggplot.
-#' @family inputs
-#' @concept RNA-Seq
-#' @concept voom
 #' @concept TMM normalization
-#' @concept counts per million
 #' @concept edgeR
 #' @concept DESeq2
 #' @concept tximport
 #' @examples
 #' set.seed(1)
-#' study <- make.simulation(3, constant.genes = 500)
-#' reads <- convert.counts(study$counts, study$attribute)
+#' field <- make.simulation(3, constant.genes = 500)
+#' reads <- convert.counts(field$counts, field$attribute)
 #' reads
 #' plot(reads)
-#' train(convert.expression(reads, 1:3), study$attribute, study$weather, make.recipe("temperature"))
 #' @export
 convert.counts <- function(counts, attribute, library.size = NULL, min.count = 5, min.share = NULL,
                            design = NULL, covariates = NULL, threads = NULL) {

@@ -1,20 +1,14 @@
 #' Confidence intervals, fitted values and residuals of models
 #'
-#' Models that were trained from a [study][make.study] need no data here. Others take a study, or
-#' the separate tables.
+#' `confint()` gives the intervals of [rank.genes()] for the response, and those of the coefficients
+#' from the same mixed model. They include `coef()`, but need not be centred on it. They take the
+#' model's terms as given, and for the intercept and the weather also its response. So report the
+#' `effect`, and not the response's coefficient, whose scale depends on its threshold and steepness.
 #'
-#' `confint()` gives the intervals of [rank.genes()] for the response. Those of the coefficients
-#' come from the same mixed model, which allows for shapes, for a response that differs by genotype,
-#' for correlated noise and for outliers. They include `coef()`, but need not be centred on it. They
-#' take the model's terms as given, and for the intercept and the weather also its response. So
-#' report the response's `effect`, and not its coefficient, whose scale depends on the threshold and
-#' the steepness.
-#'
-#' @param object One model or a list: see [FIT_models]. For an [ensemble][FIT_ensemble], `confint()`
-#'   describes its leading model. For [two factors][FIT_two_factor_model] it describes the first
-#'   response given the second, and [rank.genes()] has both.
-#' @param expression,attribute,weather,weight A study or its tables. `confint()` needs those of
-#'   the training. `fitted()` does not use `expression`, which may be `NULL`.
+#' @param object One model or a [list][FIT_models]. Of [two responses][FIT_two_factor_model],
+#'   `confint()` describes the first given the second.
+#' @param expression,attribute,weather,weight A [study][make.study] or its tables, unless the models
+#'   keep it. `confint()` needs those of the training, and `fitted()` no `expression`.
 #' @param parm The names or the indices of the parameters of each model. By default all.
 #' @param ... Not used.
 #' @inheritParams rank.genes
@@ -25,10 +19,7 @@
 #'   For a list, the rows of all models are named `<gene>:<parameter>`.
 #' * `fitted()` and `residuals()`: for one model, a vector that is named by sample. For a list, a
 #'   matrix of samples x genes.
-#' @family results
-#' @concept confidence interval
 #' @concept standard error
-#' @concept residuals
 #' @examples
 #' field <- example.data()
 #' models <- train(make.study(field$expression, field$attribute, field$weather, genes = 1:2))

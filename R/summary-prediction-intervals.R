@@ -1,36 +1,27 @@
 #' Prediction intervals
 #'
-#' Where a new sample's measured expression will lie: its prediction, plus or minus a standard
-#' deviation times a quantile of Student's t. The variance is the sum of these parts.
+#' Where a new sample's measured expression will lie, by Student's t. The variance is the sum of:
 #'
-#' * **Noise and estimates:** the model's `sigma`. It is the residual variance, inflated for every
-#'   fitted parameter and for the effects of days. An ensemble with a surface estimates it from
-#'   held-out days.
-#' * **A new season:** the model's `drift.sd`, which phases in over the weeks beyond its
-#'   `sampled.dates`. It is 0 for a gene whose days do not differ beyond chance.
-#' * **A new site or batch:** the spread of the model's offsets for the sites, or the levels of a
-#'   covariate, in training. With few levels it is poorly known, and the interval is wider for that.
-#' * **An age beyond training:** it grows with the distance, as fast as the prediction varies within
-#'   the range, or as a trend that training could have missed.
-#' * **Weather unlike that of training:** the error of the response under the posterior of
-#'   [rank.genes()], if the models keep their [study][make.study]. That takes a few milliseconds for
-#'   each gene with a response. Otherwise it grows with the distance, as for the age.
-#' * **A time of day far from training:** that of a typical gene's daily rhythm, in log2 units.
+#' * the model's `sigma`: its residual variance, inflated for the fitted parameters and the effects
+#'   of days, or for an ensemble estimated on held-out days;
+#' * for a new season, its `drift.sd`, which phases in over the weeks beyond its `sampled.dates`;
+#' * for a new site or batch, the spread of those in training;
+#' * for new weather, the error of the response under the posterior of [rank.genes()], if the models
+#'   keep their study;
+#' * for a new age, and otherwise for new weather, a term that grows with the distance;
+#' * for a new time of day, the variance of a typical daily rhythm in log2 units.
 #'
-#' One season cannot show how much years differ, so the size for a new season rests on a ratio from
-#' another study. Another site or laboratory can differ by more than those in training.
-#' [calibrate.models()] measures the difference from a few new samples, and its standard error then
-#' replaces the parts that it explains. Models of FIT 1.0.0 have only the first part.
+#' The size for a new season rests on another study, and a new site can differ by more than those in
+#' training. [calibrate.models()] measures the difference, and its standard error replaces the parts
+#' that it explains. Models of FIT 1.0.0 have only the first part.
 #'
 #' @inheritParams predict
-#' @param level The probability of each interval: the proportion of new values that it contains.
-#' @param weight The new samples' precision weights, on the scale of those in training: see
-#'   [convert.weight()]. By default each sample is as precise as a typical one in training.
+#' @param level The probability of each interval.
+#' @param weight The new samples' precision weights, on the scale of training. By default those of a
+#'   typical training sample.
 #' @returns A list of three matrices of samples x genes: `fit`, `lower` and `upper`. The bounds are
 #'   `NA` for a model that has no `sigma`, as from FIT 0.0.6, until [fit.models()] refits it.
-#' @family prediction
 #' @concept uncertainty
-#' @concept confidence interval
 #' @examples
 #' field <- example.data()
 #' models <- train(field$expression, field$attribute, field$weather)

@@ -1,10 +1,8 @@
 #' Find mislabelled, swapped and degraded samples
 #'
-#' Quality control by trained models: compares each sample's recorded time of day, age and genotype
-#' with those that its expression shows, and its noise with that of samples of the same depth.
-#'
-#' The estimates are those of [estimate.attributes()], after the expression is adjusted for the
-#' recorded weather, season and site. A sample is suspect for these reasons:
+#' Compares each sample's recorded time of day, age and genotype with those of
+#' [estimate.attributes()], given the recorded weather, season and site. A sample is suspect for
+#' these reasons:
 #'
 #' | `reason` | Rule |
 #' |---|---|
@@ -12,13 +10,10 @@
 #' | `genotype` | The recorded genotype has a posterior probability below 1%. |
 #' | `quality` | `noise.ratio` is above 1.5, and its logarithm has a robust z-score above 3.5. |
 #'
-#' `noise.ratio` is the sample's `noise` over that expected at its library size, by a robust
-#' regression on all samples. Without library sizes, a sample's lowest value measures its depth,
-#' as in log-cpm it is that of a count of 0. With fewer than 10 samples the ratio is `noise` itself,
-#' and must exceed 2.5. The labels of a sample of poor quality, or without values, are not judged.
-#'
-#' A model fits its training samples too well, wrong labels included. Their residuals are therefore
-#' scaled up to those of leave-one-out fits, by each model's mean leverage.
+#' `noise.ratio` is the sample's `noise` over that expected at its library size, or without one at
+#' its lowest value. With fewer than 10 samples it is `noise` itself, and must exceed 2.5. The
+#' labels of a poor sample are not judged. Residuals of training samples are scaled up to those of
+#' leave-one-out fits.
 #'
 #' Look at the laboratory's records before you relabel a sample: a mutant's clock or a stressed
 #' plant's age can truly differ. Then train again.
@@ -31,19 +26,13 @@
 #'   default all were if their ages have the mean and the standard deviation of the training's.
 #' @param time.tolerance,age.tolerance No smaller difference is suspect. In hours, and in the unit
 #'   of the ages; by default a third of their range in training.
-#' @returns A data frame of class `FIT_sample_check`, with a row for each sample of `attribute`:
-#'
-#' | Column | Meaning |
-#' |---|---|
-#' | `sample` | Its name. |
-#' | `is.suspect` | Whether it has a reason. |
-#' | `reason` | Its reasons, joined by commas, or `""`. |
-#' | `suggestion` | What its labels probably should be, or `""`. |
-#' | `time.of.day`, `age`, `type` | As recorded. The time is in hours. |
-#' | `time.of.day.estimate`, `age.estimate`, `type.estimate` | As its expression shows. |
-#' | `type.probability` | The posterior probability of the recorded genotype. |
-#' | `library.size`, `noise`, `noise.ratio` | See above. |
-#' @family prediction
+#' @returns A data frame of class `FIT_sample_check`, which has a [plot][plot.FIT_sample_check],
+#'   with a row for each `sample`:
+#' * `is.suspect`, its `reason`, and a `suggestion` for its labels.
+#' * `time.of.day` in hours, `age` and `type`, as recorded.
+#' * `time.of.day.estimate`, `age.estimate` and `type.estimate`.
+#' * `type.probability`: that of the recorded genotype.
+#' * `library.size`, `noise` and `noise.ratio`.
 #' @concept quality control
 #' @concept sample swap
 #' @concept outlier

@@ -44,25 +44,23 @@ of the ages; by default a third of their range in training.}
 \item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 }
 \value{
-A data frame of class \code{FIT_sample_check}, with a row for each sample of \code{attribute}:\tabular{ll}{
-   Column \tab Meaning \cr
-   \code{sample} \tab Its name. \cr
-   \code{is.suspect} \tab Whether it has a reason. \cr
-   \code{reason} \tab Its reasons, joined by commas, or \code{""}. \cr
-   \code{suggestion} \tab What its labels probably should be, or \code{""}. \cr
-   \code{time.of.day}, \code{age}, \code{type} \tab As recorded. The time is in hours. \cr
-   \code{time.of.day.estimate}, \code{age.estimate}, \code{type.estimate} \tab As its expression shows. \cr
-   \code{type.probability} \tab The posterior probability of the recorded genotype. \cr
-   \code{library.size}, \code{noise}, \code{noise.ratio} \tab See above. \cr
+A data frame of class \code{FIT_sample_check}, which has a \link[=plot.FIT_sample_check]{plot},
+with a row for each \code{sample}:
+\itemize{
+\item \code{is.suspect}, its \code{reason}, and a \code{suggestion} for its labels.
+\item \code{time.of.day} in hours, \code{age} and \code{type}, as recorded.
+\item \code{time.of.day.estimate}, \code{age.estimate} and \code{type.estimate}.
+\item \code{type.probability}: that of the recorded genotype.
+\item \code{library.size}, \code{noise} and \code{noise.ratio}.
 }
 }
 \description{
-Quality control by trained models: compares each sample's recorded time of day, age and genotype
-with those that its expression shows, and its noise with that of samples of the same depth.
+Compares each sample's recorded time of day, age and genotype with those of
+\code{\link[=estimate.attributes]{estimate.attributes()}}, given the recorded weather, season and site. A sample is suspect for
+these reasons:
 }
 \details{
-The estimates are those of \code{\link[=estimate.attributes]{estimate.attributes()}}, after the expression is adjusted for the
-recorded weather, season and site. A sample is suspect for these reasons:\tabular{ll}{
+\tabular{ll}{
    \code{reason} \tab Rule \cr
    \code{time}, \code{age} \tab The recorded value is outside the 99\% interval, and beyond the tolerance. \cr
    \code{genotype} \tab The recorded genotype has a posterior probability below 1\%. \cr
@@ -70,13 +68,10 @@ recorded weather, season and site. A sample is suspect for these reasons:\tabula
 }
 
 
-\code{noise.ratio} is the sample's \code{noise} over that expected at its library size, by a robust
-regression on all samples. Without library sizes, a sample's lowest value measures its depth,
-as in log-cpm it is that of a count of 0. With fewer than 10 samples the ratio is \code{noise} itself,
-and must exceed 2.5. The labels of a sample of poor quality, or without values, are not judged.
-
-A model fits its training samples too well, wrong labels included. Their residuals are therefore
-scaled up to those of leave-one-out fits, by each model's mean leverage.
+\code{noise.ratio} is the sample's \code{noise} over that expected at its library size, or without one at
+its lowest value. With fewer than 10 samples it is \code{noise} itself, and must exceed 2.5. The
+labels of a poor sample are not judged. Residuals of training samples are scaled up to those of
+leave-one-out fits.
 
 Look at the laboratory's records before you relabel a sample: a mutant's clock or a stressed
 plant's age can truly differ. Then train again.
@@ -92,12 +87,7 @@ checks <- check.samples(models, expression, field$attribute, field$weather)
 checks[checks$is.suspect, 1:4]
 plot(checks)
 }
-\seealso{
-Other prediction: 
-\code{\link{prediction.intervals}()}
-}
 \concept{RNA degradation}
 \concept{outlier}
-\concept{prediction}
 \concept{quality control}
 \concept{sample swap}

@@ -46,16 +46,15 @@
 \method{residuals}{FIT_model}(object, expression, attribute, weather, ..., threads = NULL)
 }
 \arguments{
-\item{object}{One model or a list: see \link{FIT_models}. For an \link[=FIT_ensemble]{ensemble}, \code{confint()}
-describes its leading model. For \link[=FIT_two_factor_model]{two factors} it describes the first
-response given the second, and \code{\link[=rank.genes]{rank.genes()}} has both.}
+\item{object}{One model or a \link[=FIT_models]{list}. Of \link[=FIT_two_factor_model]{two responses},
+\code{confint()} describes the first given the second.}
 
 \item{parm}{The names or the indices of the parameters of each model. By default all.}
 
 \item{level}{The probability of each interval.}
 
-\item{expression, attribute, weather, weight}{A study or its tables. \code{confint()} needs those of
-the training. \code{fitted()} does not use \code{expression}, which may be \code{NULL}.}
+\item{expression, attribute, weather, weight}{A \link[=make.study]{study} or its tables, unless the models
+keep it. \code{confint()} needs those of the training, and \code{fitted()} no \code{expression}.}
 
 \item{...}{Not used.}
 
@@ -77,16 +76,10 @@ matrix of samples x genes.
 }
 }
 \description{
-Models that were trained from a \link[=make.study]{study} need no data here. Others take a study, or
-the separate tables.
-}
-\details{
-\code{confint()} gives the intervals of \code{\link[=rank.genes]{rank.genes()}} for the response. Those of the coefficients
-come from the same mixed model, which allows for shapes, for a response that differs by genotype,
-for correlated noise and for outliers. They include \code{coef()}, but need not be centred on it. They
-take the model's terms as given, and for the intercept and the weather also its response. So
-report the response's \code{effect}, and not its coefficient, whose scale depends on the threshold and
-the steepness.
+\code{confint()} gives the intervals of \code{\link[=rank.genes]{rank.genes()}} for the response, and those of the coefficients
+from the same mixed model. They include \code{coef()}, but need not be centred on it. They take the
+model's terms as given, and for the intercept and the weather also its response. So report the
+\code{effect}, and not the response's coefficient, whose scale depends on its threshold and steepness.
 }
 \examples{
 field <- example.data()
@@ -94,7 +87,4 @@ models <- train(make.study(field$expression, field$attribute, field$weather, gen
 confint(models[1])
 head(residuals(models))
 }
-\concept{confidence interval}
-\concept{residuals}
-\concept{results}
 \concept{standard error}

@@ -19,24 +19,20 @@ convert.counts(
 \method{plot}{FIT_counts}(x, ...)
 }
 \arguments{
-\item{counts}{Read counts, which may be fractional estimates: the result of \code{\link[=load.counts]{load.counts()}} or
-the paths for it, a matrix or table laid out as for \code{\link[=convert.expression]{convert.expression()}}, the result of
-\code{\link[=load.expression]{load.expression()}}, a \code{SummarizedExperiment} with a \code{counts} assay, or an object in the table
-below. TPM and logarithms are an error.}
+\item{counts}{Read counts, possibly fractional: the result of \code{\link[=load.counts]{load.counts()}} or its paths, a
+\link[=convert.expression]{matrix or table}, a \code{SummarizedExperiment} with a \code{counts} assay, or an
+object in the table below. TPM and logarithms are an error.}
 
 \item{attribute}{The \link[=convert.attribute]{sample table}.}
 
-\item{library.size}{\code{"TMM"}; \code{"sum"} for plain totals, as in the paper's equation 16; or the
-reads in each sample, or one number for all, which are used as they are. Names match them to
-the samples.}
+\item{library.size}{\code{"TMM"}, \code{"sum"} for plain totals, or numbers: one for all samples, or one
+for each, optionally named.}
 
-\item{min.count, min.share}{A gene is kept if it has \code{min.count} reads or more in at least this
-proportion of the samples. By default that is 1\% and at least two samples, which keeps genes
-that are expressed only under rare weather.}
+\item{min.count, min.share}{A gene needs \code{min.count} reads in this proportion of the samples. The
+default of 1\%, and at least two samples, keeps genes that only rare weather induces.}
 
-\item{design}{A model matrix with a row for each sample, whose least-squares fit replaces the
-smoothing. With it and 100 genes or more, the weights are those of \code{limma::voom()} with a
-\code{span} of 0.5 (and \code{adaptive.span = FALSE}, where limma has that argument).}
+\item{design}{A model matrix whose fit replaces the smoothing. With 100 genes or more, the
+weights are then those of \code{limma::voom()} at a fixed \code{span} of 0.5.}
 
 \item{covariates}{Columns of the sample table, as in \code{\link[=make.recipe]{make.recipe()}}, whose effects are not
 noise. They enter the weights, and stay in the log-cpm: name them in the recipe too.}
@@ -50,8 +46,7 @@ noise. They enter the weights, and stay in the log-cpm: name them in the recipe 
 \value{
 A list of class \code{FIT_counts}, with the samples in the order of \code{attribute}:
 \itemize{
-\item \code{expression} and \code{weight}: as from \code{\link[=convert.expression]{convert.expression()}} and \code{\link[=convert.weight]{convert.weight()}}, with the
-matrices as \code{rawdata};
+\item \code{expression} and \code{weight}: as from \code{\link[=convert.expression]{convert.expression()}} and \code{\link[=convert.weight]{convert.weight()}};
 \item \code{library.size}: that of each sample; its geometric mean where it differs between genes;
 \item \code{trend}: a data frame of each \code{gene}, its mean \code{log.count} and \code{sqrt.sd}, and the \code{fit};
 \item \code{dropped}: the genes with too few reads.
@@ -60,27 +55,20 @@ matrices as \code{rawdata};
 \code{plot()} returns a ggplot.
 }
 \description{
-Gives log2 counts per million (log-cpm) and their precision weights, by section 2.4 of Iwayama
-et al. (2017), which follows voom (Law et al. 2014). Pass the result to \code{\link[=train]{train()}} as its
-\code{expression}, and the weights go with it. \code{plot()} shows the trend that they come from.
+Gives log2 counts per million (log-cpm) and their precision weights, for \code{\link[=make.study]{make.study()}}. Give all
+genes, so that the library sizes and the trend are right. A sample with under 1\% of the median
+library size has failed, and gets \code{NA} with a warning.
 }
 \details{
-Each gene's log-cpm is smoothed over the season and the day, allowing for age, genotype and site,
-as much as generalised cross-validation finds best for it. A LOWESS curve through all genes
-relates the square root of the residual standard deviation to the mean log2 count. A value's
-weight is the inverse of the variance that this curve gives for its smoothed count.
-
-Give all the genes, so that the library sizes and the trend are right, and pick some afterwards
-with \code{convert.expression(result, genes)}. The totals of unassigned reads that HTSeq and STAR
-write among the genes are left out. A sample with under 1\% of the median library size has failed:
-its expression is \code{NA} and its weights are 0, with a warning.
+The weights follow voom (Law et al. 2014) and Iwayama et al. (2017). Each gene is smoothed over
+the season and the day by generalised cross-validation, allowing for age, genotype and site. A
+LOWESS curve through all genes, which \code{plot()} shows, gives the variance of each smoothed count.
 }
 \section{Library sizes}{
 
-If a heat-shock gene takes a third of the reads on hot days, plain read totals make every other
-gene seem to fall with the temperature. So by default the totals over all genes are corrected for
-composition by the trimmed mean of M values (TMM; Robinson and Oshlack 2010), as in
-\code{edgeR::normLibSizes()}. A table of under 100 genes gets plain totals, with a warning.
+With plain totals, one dominant heat-shock gene makes all others seem to fall with the
+temperature. So totals are corrected by the trimmed mean of M values (TMM), as in edgeR. Under
+100 genes get plain totals, with a warning.
 
 These objects bring their own normalisation, which is used unless \code{library.size} is given:\tabular{ll}{
    \code{counts} \tab Library sizes \cr
@@ -96,17 +84,12 @@ counts, as in \code{convert.counts(txi$counts, samples)}.
 
 \examples{
 set.seed(1)
-study <- make.simulation(3, constant.genes = 500)
-reads <- convert.counts(study$counts, study$attribute)
+field <- make.simulation(3, constant.genes = 500)
+reads <- convert.counts(field$counts, field$attribute)
 reads
 plot(reads)
-train(convert.expression(reads, 1:3), study$attribute, study$weather, make.recipe("temperature"))
 }
 \concept{DESeq2}
-\concept{RNA-Seq}
 \concept{TMM normalization}
-\concept{counts per million}
 \concept{edgeR}
-\concept{inputs}
 \concept{tximport}
-\concept{voom}

@@ -21,10 +21,10 @@ study that \code{models} keep.}
 
 \item{weather}{The \link[=convert.weather]{weather}.}
 
-\item{level}{The probability of each interval: the proportion of new values that it contains.}
+\item{level}{The probability of each interval.}
 
-\item{weight}{The new samples' precision weights, on the scale of those in training: see
-\code{\link[=convert.weight]{convert.weight()}}. By default each sample is as precise as a typical one in training.}
+\item{weight}{The new samples' precision weights, on the scale of training. By default those of a
+typical training sample.}
 
 \item{threads}{The number of threads. By default \link[=FIT-package]{all cores}.}
 }
@@ -33,30 +33,23 @@ A list of three matrices of samples x genes: \code{fit}, \code{lower} and \code{
 \code{NA} for a model that has no \code{sigma}, as from FIT 0.0.6, until \code{\link[=fit.models]{fit.models()}} refits it.
 }
 \description{
-Where a new sample's measured expression will lie: its prediction, plus or minus a standard
-deviation times a quantile of Student's t. The variance is the sum of these parts.
+Where a new sample's measured expression will lie, by Student's t. The variance is the sum of:
 }
 \details{
 \itemize{
-\item \strong{Noise and estimates:} the model's \code{sigma}. It is the residual variance, inflated for every
-fitted parameter and for the effects of days. An ensemble with a surface estimates it from
-held-out days.
-\item \strong{A new season:} the model's \code{drift.sd}, which phases in over the weeks beyond its
-\code{sampled.dates}. It is 0 for a gene whose days do not differ beyond chance.
-\item \strong{A new site or batch:} the spread of the model's offsets for the sites, or the levels of a
-covariate, in training. With few levels it is poorly known, and the interval is wider for that.
-\item \strong{An age beyond training:} it grows with the distance, as fast as the prediction varies within
-the range, or as a trend that training could have missed.
-\item \strong{Weather unlike that of training:} the error of the response under the posterior of
-\code{\link[=rank.genes]{rank.genes()}}, if the models keep their \link[=make.study]{study}. That takes a few milliseconds for
-each gene with a response. Otherwise it grows with the distance, as for the age.
-\item \strong{A time of day far from training:} that of a typical gene's daily rhythm, in log2 units.
+\item the model's \code{sigma}: its residual variance, inflated for the fitted parameters and the effects
+of days, or for an ensemble estimated on held-out days;
+\item for a new season, its \code{drift.sd}, which phases in over the weeks beyond its \code{sampled.dates};
+\item for a new site or batch, the spread of those in training;
+\item for new weather, the error of the response under the posterior of \code{\link[=rank.genes]{rank.genes()}}, if the models
+keep their study;
+\item for a new age, and otherwise for new weather, a term that grows with the distance;
+\item for a new time of day, the variance of a typical daily rhythm in log2 units.
 }
 
-One season cannot show how much years differ, so the size for a new season rests on a ratio from
-another study. Another site or laboratory can differ by more than those in training.
-\code{\link[=calibrate.models]{calibrate.models()}} measures the difference from a few new samples, and its standard error then
-replaces the parts that it explains. Models of FIT 1.0.0 have only the first part.
+The size for a new season rests on another study, and a new site can differ by more than those in
+training. \code{\link[=calibrate.models]{calibrate.models()}} measures the difference, and its standard error replaces the parts
+that it explains. Models of FIT 1.0.0 have only the first part.
 }
 \examples{
 field <- example.data()
@@ -65,10 +58,4 @@ later <- example.data("prediction")
 intervals <- prediction.intervals(models, later$attribute, later$weather)
 mean(later$expression >= intervals$lower & later$expression <= intervals$upper)
 }
-\seealso{
-Other prediction: 
-\code{\link{check.samples}()}
-}
-\concept{confidence interval}
-\concept{prediction}
 \concept{uncertainty}
