@@ -34,12 +34,18 @@ pack_config <- function(config, recipe) {
   derive_options <- training_methods[[fit_stage$method]]$derive_options
   c(fit_stage$options, derive_options(fit_stage$options), list(
     fit_method = fit_stage$method, stages = pack_optim_stages(optim_stages),
+    starts_from_grid = get_all_stages(config)[[1]]$method == "gridsearch",
     max_refinement_evaluations = get_previous_maxit(config),
     max_latent_factor_count = get_max_latent_factor_count(recipe),
+    min_prior_modes = min_prior_modes,
     allows_second_response = recipe$max.factors > 1,
     min_gate_open_minutes = recipe$gate.open.min, min_expressed_rate = config$min.expressed.rate
   ))
 }
+
+# The least mode of the prior of a variance, relative to the error's: for noise in time, and for any
+# other random effect. scripts/variance-floors.R measures the placebo rates that choose them.
+min_prior_modes <- c(time = 1e-3, other = 1e-2)
 
 get_max_latent_factor_count <- function(recipe) {
   if (isTRUE(recipe$latent.factors)) Inf else as.double(recipe$latent.factors)

@@ -10,12 +10,14 @@ pub fn read_config(list: &ListReader) -> Result<TrainingConfig, UnknownChoice> {
     Ok(TrainingConfig {
         grids: list.get_lists("grids").iter().map(read_grid_spec).collect(),
         min_gate_open_minutes: list.get_f64("min_gate_open_minutes"),
+        starts_from_grid: list.get_bool("starts_from_grid"),
         stages: read_stages("stages")?,
         max_refinement_evaluations: list.get_usize("max_refinement_evaluations"),
         fit: read_fit_config(list)?,
         allows_second_response: list.get_bool("allows_second_response"),
         min_expressed_rate: list.get_f64("min_expressed_rate"),
         max_latent_factor_count: list.get_usize("max_latent_factor_count"),
+        min_prior_modes: list.get_columns("min_prior_modes")[0],
         pooled_state: (list.get_optional_list("pooled_state"))
             .map_or_else(Default::default, |state| read_pooled_state(&state)),
     })

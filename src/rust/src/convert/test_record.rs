@@ -1,7 +1,8 @@
 //! A gene's test as a column of numbers, which R keeps from the test to the fit.
 //!
-//! The rows are the p-value, the index of the most probable factor, the modifier, the evidence for
-//! each weather factor, and the variances. R reads the first two. What a gene lacks is NA.
+//! The rows are the p-value, the index of the most probable factor, the modifier, whether the
+//! residuals are typical, the evidence for each weather factor, and the variances. R reads the first
+//! two. What a gene lacks is NA.
 
 use std::iter::repeat;
 
@@ -12,7 +13,7 @@ use fit_engine::{
 
 use super::matrix::{to_column_major, to_r_index};
 
-const HEADER_LENGTH: usize = 3;
+const HEADER_LENGTH: usize = 4;
 /// A sign and the parameters.
 const RESPONSE_LENGTH: usize = 1 + Parameter::COUNT;
 /// A probability, a p-value, a score and two responses.
@@ -37,6 +38,7 @@ fn encode_record(result: &TestResult, factor_count: usize) -> Vec<f64> {
             Modifier::Age => AGE_CODE,
             Modifier::Genotype(index) => index as f64,
         }),
+        Some(result.has_typical_residuals.into()),
     ];
     let mut record = header.map(|value| value.unwrap_or(f64::na())).to_vec();
     for factor in 0..factor_count {
@@ -56,7 +58,8 @@ fn encode_record(result: &TestResult, factor_count: usize) -> Vec<f64> {
 
 /// `None` if the gene was not tested.
 pub fn decode_record(record: &[f64], factor_count: usize) -> Option<TestResult> {
-    let (&[p_value, _, modifier], rest) = record.split_first_chunk::<HEADER_LENGTH>()?;
+    let (&[p_value, _, modifier, has_typical_residuals], rest) =
+        record.split_first_chunk::<HEADER_LENGTH>()?;
     let (factors, variances) = rest.split_at(FACTOR_LENGTH * factor_count);
     let (&process, effects) = variances.split_first_chunk()?;
     let decode_factor = |(factor, values): (usize, &[f64; FACTOR_LENGTH])| {
@@ -77,5 +80,6 @@ pub fn decode_record(record: &[f64], factor_count: usize) -> Option<TestResult> 
             _ => None,
         },
         variances: Variances { process, effects: effects.to_vec() },
+        has_typical_residuals: has_typical_residuals > 0.0,
     })
 }

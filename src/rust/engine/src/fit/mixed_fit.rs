@@ -15,11 +15,11 @@ use crate::regression::least_squares::LeastSquaresProblem;
 use crate::regression::mixed::data::MixedData;
 use crate::regression::mixed::profiled::{EffectPredictor, integrate_effects};
 use crate::regression::mixed::reml::MixedFit;
-use crate::regression::mixed::robust::estimate_weighting_bias;
 use crate::regression::mixed::shape_selection::select_effects;
 use crate::regression::mixed::variances::Variances;
 use crate::regression::modifier::Modifier;
 use crate::regression::selection::select_terms_among;
+use crate::regression::weighting_bias::estimate_weighting_bias;
 use crate::search::context::Workspace;
 use crate::search::generalised::GeneralisedObjective;
 use crate::search::local_search::LocalSearch;
@@ -273,7 +273,11 @@ impl<'a> MixedFitter<'a> {
         let mut residuals = problem.compute_residuals(coefficients);
         residuals.iter_mut().zip(values.iter()).for_each(|(residual, value)| *residual -= value);
         let mut coefficients = coefficients.to_vec();
-        coefficients[INTERCEPT_INDEX] += estimate_weighting_bias(&residuals, &self.data.weights);
+        let is_used = |&column: &usize| column == INTERCEPT_INDEX || coefficients[column] != 0.0;
+        let indices: Vec<_> = (0..coefficients.len()).filter(is_used).collect();
+        let columns: Vec<_> = indices.iter().map(|&index| problem.columns[index]).collect();
+        let biases = estimate_weighting_bias(&columns, &residuals, &self.data.weights);
+        indices.into_iter().zip(biases).for_each(|(index, bias)| coefficients[index] += bias);
         let shapes = FittedShapes { coefficients: shape_coefficients, values, df: self.shape_df };
         let context = &self.input.context.regression;
         LinearFit::from_coefficients(context, response, problem, &coefficients, Some(shapes))

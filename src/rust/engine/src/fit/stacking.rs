@@ -16,8 +16,8 @@ use crate::regression::design::Design;
 use crate::regression::folds::Folds;
 use crate::regression::gene::StandardisedGene;
 use crate::regression::least_squares::LeastSquaresProblem;
-use crate::regression::mixed::robust::estimate_weighting_bias;
 use crate::regression::surface::fit::SurfaceFit;
+use crate::regression::weighting_bias::estimate_weighting_bias;
 
 /// A response with its selected terms.
 pub struct CandidateModel<'a> {
@@ -89,7 +89,11 @@ impl StackedModel {
     }
 
     pub fn from_surface(fit: SurfaceFit, gene: &StandardisedGene) -> Self {
-        let bias = estimate_weighting_bias(&fit.residuals, &gene.weights);
+        let bias = estimate_weighting_bias(
+            &[&vec![1.0; gene.weights.len()]],
+            &fit.residuals,
+            &gene.weights,
+        )[0];
         let rescale = |values: Vec<f64>| values.iter().map(|value| value * gene.scale).collect();
         let shift = |values: Vec<f64>| values.iter().map(|value| value - bias).collect();
         let mut feature_coefficients: Vec<_> = rescale(fit.feature_coefficients);

@@ -1,5 +1,6 @@
 //! A gene after the test of weather and the caller's decision.
 
+use crate::inference::null_model::NullModel;
 use crate::inference::test_result::TestResult;
 use crate::model::term::Term;
 use crate::regression::design::WeatherColumns;
@@ -29,7 +30,7 @@ impl<'a> TestedGene<'a> {
     /// `None` if the gene's covariance cannot be factorised.
     pub fn new(
         context: &SearchContext,
-        design: &'a MixedDesign,
+        null_model: &'a NullModel,
         gene: &StandardisedGene,
         result: &TestResult,
         is_responsive: bool,
@@ -39,8 +40,14 @@ impl<'a> TestedGene<'a> {
         let columns =
             response.map(|r| context.build_weather_columns(&r, workspace)).unwrap_or_default();
         let problem = LeastSquaresProblem::new(context.design(), gene, &columns);
-        let data = MixedData::new(design, &problem, gene.weights.clone());
-        let fit = MixedFit::new(&data, result.variances.clone())?;
+        let design = &null_model.design;
+        let is_typical = result.has_typical_residuals && response.is_none();
+        let (data, fit) =
+            is_typical.then(|| null_model.refit_typical(&problem)).flatten().or_else(|| {
+                let data = MixedData::new(design, &problem, gene.weights.clone());
+                let fit = MixedFit::new(&data, result.variances.clone())?;
+                Some((data, fit))
+            })?;
         Some(Self {
             design,
             result: result.clone(),

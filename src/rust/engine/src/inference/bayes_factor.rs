@@ -1,17 +1,16 @@
 //! The Bayes factor of one further column in a linear model.
+//!
+//! The coefficient's prior variance is `g` times its sampling variance, with the heavy-tailed hyper-g
+//! prior of Liang et al. (2008) for `a = 3`. If the column has the partial correlation `r`, and the
+//! model has `df` residual degrees of freedom without it, the factor is
+//! `((1 - r^2)^(1 - df / 2) - 1) / ((df - 2) r^2)`: at least 1/2, with a mean of 1 under the null.
 
 /// The largest squared correlation that `f32` products resolve.
 const MAX_R_SQUARED: f64 = 1.0 - 1e-6;
 
-/// The log Bayes factor of a column with this partial `correlation`, in a model that has `df`
-/// residual degrees of freedom without it.
-///
-/// The coefficient's prior variance is `g` times its sampling variance, with the heavy-tailed
-/// hyper-g prior of Liang et al. (2008) for `a = 3`. The factor is then
-/// `((1 - r^2)^(1 - df / 2) - 1) / ((df - 2) r^2)`: at least 1/2, with a mean of 1 under the null.
-pub fn compute_log_bayes_factor(correlation: f64, df: f64) -> f64 {
-    let (exponent, denominator) = expand_bayes_factor(correlation, df);
-    exponent + (-(-exponent).exp_m1() / denominator).ln()
+/// The `g` that the prior exceeds with this `probability`.
+pub fn get_effect_variance(probability: f64) -> f64 {
+    probability.powi(-2) - 1.0
 }
 
 /// The Bayes factor is `expm1(exponent) / denominator`.

@@ -87,7 +87,7 @@ impl GroupTest<'_> {
         let fit = self.fit_groups(&mut data, gene, &columns, None)?;
         let mut comparison =
             self.summarise_fit(&mut data, gene, &fit, response, &columns, workspace)?;
-        let candidates = &self.weather_test.candidates;
+        let candidates = &self.weather_test.alternatives.candidates;
         if response.is_some() || candidates.members.is_empty() {
             return Some(comparison);
         }

@@ -1,5 +1,6 @@
 //! Significance tests, and intervals of parameters and of predictions.
 
+mod alternatives;
 pub mod bayes_factor;
 mod candidate_geometry;
 mod candidate_prior;

@@ -1,8 +1,11 @@
 //! The distribution of the test's Bayes factor under the null hypothesis, by importance sampling.
 //!
-//! A draw is Gaussian noise plus a multiple of one candidate. The Bayes factor is the likelihood
-//! ratio of such data, so its reciprocal weights the draw back to the null. That resolves p-values
-//! far below the reciprocal of the number of draws.
+//! A draw is Gaussian noise plus a multiple of one candidate, from the prior of an effect. The mean
+//! Bayes factor of the candidates is the likelihood ratio of such data, so its reciprocal weights the
+//! draw back to the null. That resolves p-values far below the reciprocal of the number of draws. The
+//! candidates take turns, so the result is continuous in their prior probabilities.
+
+use std::f64::consts::GOLDEN_RATIO;
 
 use faer::{Mat, MatRef};
 use rand::distr::Distribution;
@@ -11,19 +14,20 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::{ChiSquared, StandardNormal};
 use rayon::prelude::*;
 
-use super::bayes_factor::{Evidence, compute_log_bayes_factor};
-use crate::numeric::vector::{compute_log_sum, normalise_logs};
+use super::bayes_factor::{Evidence, get_effect_variance};
+use crate::numeric::matrix_product::clear_upper_lanes;
+use crate::numeric::vector::normalise_logs;
 use crate::settings::define_settings;
 
 define_settings! {
     struct NullDistributionSettings {
-        /// Batches of draws, each of which gives one knot of the distribution.
+        /// Batches of draws, which threads take in turn.
         batch_count: usize = 48,
-        /// Draws in a batch. In all, they give a p-value a standard error of about a tenth of it.
-        batch_size: usize = 64,
-        /// The variances of the added multiple, in squared standard errors, with equal
-        /// probability. They cover the bulk, and z scores up to about 8.
-        signal_variances: [f64; 4] = [0.0, 0.0, 10.0, 40.0],
+        /// Draws in a batch. In all, they give a p-value a standard error of about 5% of it.
+        batch_size: usize = 256,
+        /// The proportion of the draws with the largest statistics, whose z scores exceed about 6.
+        /// They are too far apart to estimate the tail among them.
+        skipped_proportion: f64 = 0.125,
     }
 }
 
@@ -36,7 +40,7 @@ pub struct NullDistribution {
 
 impl NullDistribution {
     /// `directions` has a unit row for each candidate, whose products are their correlations under
-    /// the null, in some of the `df` dimensions of the residuals. `weights` sum to 1.
+    /// the null, in some of the `df` dimensions of the residuals. `weights` are positive, and sum to 1.
     pub fn simulate(directions: MatRef<f32>, weights: &[f64], df: f64) -> Self {
         let simulate_batch = |batch| simulate_batch(directions, weights, df, batch);
         let mut draws: Vec<_> =
@@ -48,8 +52,7 @@ impl NullDistribution {
             Some([statistic, sum.ln()])
         };
         let survival = draws.iter().zip(probabilities).scan(0.0, accumulate);
-        // The largest draws are too far apart to estimate the tail beyond them.
-        let skipped_count = 4 * SETTINGS.batch_size - 1;
+        let skipped_count = (SETTINGS.skipped_proportion * draws.len() as f64) as usize - 1;
         let mut knots: Vec<_> = survival.skip(skipped_count).step_by(SETTINGS.batch_size).collect();
         knots.reverse();
         Self { knots }
@@ -73,40 +76,33 @@ fn simulate_batch(
     df: f64,
     index: usize,
 ) -> Vec<[f64; 2]> {
-    let NullDistributionSettings { batch_size, signal_variances, .. } = SETTINGS;
+    let NullDistributionSettings { batch_size, .. } = SETTINGS;
     let rng = &mut Xoshiro256PlusPlus::seed_from_u64(index as u64);
     let mut draws = Mat::<f32>::zeros(directions.ncols(), batch_size);
-    let mut candidates = Vec::with_capacity(batch_size);
-    for (draw, variance) in (0..batch_size).zip(signal_variances.iter().cycle()) {
-        let mut remainder: f64 = rng.random();
-        let is_drawn = |weight: &f64| {
-            remainder -= weight;
-            remainder < 0.0
-        };
-        let candidate = weights.iter().position(is_drawn).unwrap_or(0);
-        let signal = variance.sqrt() as f32 * rng.sample::<f32, _>(StandardNormal);
-        for (slot, direction) in
-            draws.col_mut(draw).iter_mut().zip(directions.row(candidate).iter())
+    for (draw, column) in (index * batch_size..).zip(draws.col_iter_mut()) {
+        // A low-discrepancy sequence gives each candidate the quantiles of the prior in proportion.
+        let quantile = ((draw + 1) as f64 * GOLDEN_RATIO).fract();
+        let signal =
+            get_effect_variance(quantile).sqrt() as f32 * rng.sample::<f32, _>(StandardNormal);
+        for (slot, direction) in column.iter_mut().zip(directions.row(draw % weights.len()).iter())
         {
             *slot = rng.sample::<f32, _>(StandardNormal) + signal * direction;
         }
-        candidates.push(candidate);
     }
     let scores = directions * &draws;
+    clear_upper_lanes();
     let other_dimensions = ChiSquared::new(df - directions.ncols() as f64).ok();
-    let weigh_draw = |(draw, candidate): (usize, usize)| {
+    let weigh_draw = |draw: usize| {
         let rss = f64::from(draws.col(draw).squared_norm_l2())
             + other_dimensions.map_or(0.0, |distribution| distribution.sample(rng));
         let correlations: Vec<_> =
             scores.col(draw).iter().map(|&score| f64::from(score) / rss.sqrt()).collect();
-        let statistic = Evidence::new(&correlations, weights, df).compute_log_total();
-        let correlation = correlations[candidate];
-        let log_proposal = compute_log_sum(signal_variances.map(|g| {
-            -(g.ln_1p() + df * (-correlation * correlation * g / (1.0 + g)).ln_1p()) / 2.0
-        }));
-        [statistic, compute_log_bayes_factor(correlation, df) - log_proposal - statistic]
+        let evidence = Evidence::new(&correlations, weights, df);
+        let factors = evidence.terms.iter().zip(weights).map(|(term, weight)| term / weight);
+        let log_ratio = (factors.sum::<f64>() / weights.len() as f64).ln() + evidence.log_scale;
+        [evidence.compute_log_total(), -log_ratio]
     };
-    candidates.into_iter().enumerate().map(weigh_draw).collect()
+    (0..batch_size).map(weigh_draw).collect()
 }
 
 #[cfg(test)]

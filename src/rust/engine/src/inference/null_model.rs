@@ -9,16 +9,17 @@ use crate::regression::gene::StandardisedGene;
 use crate::regression::least_squares::LeastSquaresProblem;
 use crate::regression::mixed::data::MixedData;
 use crate::regression::mixed::design::MixedDesign;
-use crate::regression::mixed::initial_step::InitialStep;
 use crate::regression::mixed::noise_effects::build_noise_effects;
-use crate::regression::mixed::reml::MixedFit;
-use crate::regression::mixed::robust::estimate_robustly;
+use crate::regression::mixed::reml::{self, MixedFit};
+use crate::regression::mixed::robust::{RobustFit, estimate_robustly};
+use crate::regression::mixed::typical_fit::TypicalFit;
 use crate::regression::mixed::variances::Variances;
 
 /// The state that the null models of all genes have in common.
 pub struct NullModel {
     pub design: MixedDesign,
-    initial_step: Option<InitialStep>,
+    /// `None` if its equations cannot be factorised.
+    pub typical: Option<TypicalFit>,
 }
 
 impl NullModel {
@@ -44,29 +45,31 @@ impl NullModel {
         if !noise.sample_weights.is_empty() {
             design.sample_weights = indices.iter().map(|&i| noise.sample_weights[i]).collect();
         }
-        Self { initial_step: InitialStep::new(&context.design, &design), design }
+        Self { typical: TypicalFit::new(&context.design, &design), design }
     }
 
-    /// The gene's data under its robust weights, and their fit. `None` if the covariance cannot be
-    /// factorised.
-    pub fn fit_gene(
-        &self,
-        design: &Design,
-        gene: &StandardisedGene,
-    ) -> Option<(MixedData<'_>, MixedFit)> {
+    /// It starts from the typical equations if it can. `None` if the covariance cannot be factorised.
+    pub fn fit_gene(&self, design: &Design, gene: &StandardisedGene) -> Option<RobustFit<'_>> {
         let no_weather = WeatherColumns::default();
         let problem = &LeastSquaresProblem::new(design, gene, &no_weather);
-        let start =
-            self.initial_step.as_ref().and_then(|step| step.start_gene(&self.design, problem));
-        let (data, variances) = start.unwrap_or_else(|| {
-            let data = MixedData::new(&self.design, problem, gene.weights.clone());
-            (data, Variances::new(&self.design))
-        });
-        estimate_robustly(problem, data, variances)
+        let (data, mut fit) = self.refit_typical(problem).or_else(|| self.fit_coarsely(problem))?;
+        fit.next_variances = fit.take_step();
+        estimate_robustly(problem, data, fit)
     }
 
-    /// The fit of an arbitrary outcome with equal weights, at the initial variances.
-    pub fn get_typical_fit(&self) -> Option<&MixedFit> {
-        self.initial_step.as_ref().map(|step| &step.fit)
+    /// The result of [`TypicalFit::refit`].
+    pub fn refit_typical(
+        &self,
+        problem: &LeastSquaresProblem,
+    ) -> Option<(MixedData<'_>, MixedFit)> {
+        self.typical.as_ref()?.refit(&self.design, problem)
+    }
+
+    /// The data of `problem` under its gene's own weights, and a fit that only supplies residuals.
+    pub fn fit_coarsely(&self, problem: &LeastSquaresProblem) -> Option<(MixedData<'_>, MixedFit)> {
+        let data = MixedData::new(&self.design, problem, problem.gene.weights.clone());
+        let variances = Variances::new(&self.design);
+        let fit = MixedFit::estimate(&data, variances, reml::SETTINGS.coarse_tolerance)?;
+        Some((data, fit))
     }
 }

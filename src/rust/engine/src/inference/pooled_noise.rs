@@ -63,16 +63,18 @@ impl GeneNoise {
     /// A gene without evidence for a response, from its null `fit` of `data`. `None` if the fit is exact.
     pub fn new(gene: &StandardisedGene, data: &MixedData, fit: &MixedFit) -> Option<Self> {
         let Residuals { mut errors, mut leverages, .. } = Residuals::new(data, fit);
-        for (range, precision) in data.design.time_point_ranges.iter().zip(data.precisions()) {
-            let observed = || range.clone().filter(|&i| data.weights[i] > 0.0);
+        let weights = &gene.weights;
+        for range in &data.design.time_point_ranges {
+            let observed = || range.clone().filter(|&i| weights[i] > 0.0);
             if observed().count() > 1 {
-                let mean = observed().map(|i| data.weights[i] * errors[i]).sum::<f64>() / precision;
+                let precision: f64 = weights[range.clone()].iter().sum();
+                let mean = observed().map(|i| weights[i] * errors[i]).sum::<f64>() / precision;
                 for i in observed() {
-                    (errors[i], leverages[i]) = (errors[i] - mean, data.weights[i] / precision);
+                    (errors[i], leverages[i]) = (errors[i] - mean, weights[i] / precision);
                 }
             }
         }
-        for ((error, weight), leverage) in errors.iter_mut().zip(&data.weights).zip(&leverages) {
+        for ((error, weight), leverage) in errors.iter_mut().zip(weights).zip(&leverages) {
             *error *= (weight / (1.0 - leverage).max(f64::EPSILON)).sqrt();
         }
         let sd = (sum_of_squares(&errors) / gene.sample_count as f64).sqrt();
@@ -120,9 +122,13 @@ impl PooledNoise {
 
 /// Each gene's posterior probability of no response. The prior odds of a response are estimated by the
 /// EM algorithm, but are at least 1. So there are no controls where all genes respond weakly.
+///
+/// Half of the prior of an effect is indistinguishable from none, since a Bayes factor `B` is at least
+/// 1/2. That half counts as no response, which leaves `2 B - 1`.
 fn estimate_control_weights(genes: &[&GeneNoise]) -> Col<f64> {
+    let factors = genes.iter().map(|gene| (2.0 * gene.bayes_factor - 1.0).max(0.0));
     let compute_weights =
-        |odds: f64| Col::from_iter(genes.iter().map(|g| (1.0 + odds * g.bayes_factor).recip()));
+        |odds: f64| Col::from_iter(factors.clone().map(|factor| (1.0 + odds * factor).recip()));
     (0..SETTINGS.em_iteration_count).fold(compute_weights(1.0), |weights, _| {
         let control_count = weights.sum();
         compute_weights(((genes.len() as f64 - control_count) / (control_count + 1.0)).max(1.0))

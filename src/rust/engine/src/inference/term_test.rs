@@ -21,6 +21,7 @@ use crate::regression::mixed::contrasts::WaldTest;
 use crate::regression::mixed::data::MixedData;
 use crate::regression::mixed::kalman::RHYTHM_INDEX;
 use crate::regression::mixed::reml::{self, MixedFit};
+use crate::regression::mixed::robust::RobustFit;
 use crate::regression::mixed::variances::Variances;
 
 /// The tested terms that need no weather, in the order of the results.
@@ -97,7 +98,8 @@ impl TermTest {
         let mut results = Vec::from_iter((0..term_count).map(|_| None));
         let gene = StandardisedGene::new(&self.design, observations).ok();
         if let Some(gene) = gene.filter(|gene| gene.is_expressed(min_expressed_rate))
-            && let Some((mut data, null)) = self.null_model.fit_gene(&self.design, &gene)
+            && let Some(RobustFit { mut data, fit: null, .. }) =
+                self.null_model.fit_gene(&self.design, &gene)
         {
             let (main_results, response_results) = results.split_at_mut(MAIN_TERMS.len());
             for (slot, term) in main_results.iter_mut().zip(MAIN_TERMS) {

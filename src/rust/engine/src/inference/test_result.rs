@@ -14,6 +14,8 @@ pub struct TestResult {
     pub modifier: Option<Modifier>,
     /// The estimates, with the best candidate if that explains part of them.
     pub variances: Variances,
+    /// Whether the equations of a typical gene are known to give accurate residuals without weather.
+    pub has_typical_residuals: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

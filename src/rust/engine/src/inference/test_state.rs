@@ -1,5 +1,6 @@
 //! What the test of weather learns from all genes, before any of them is tested.
 
+use super::bayes_factor::Evidence;
 use super::candidate_geometry::CandidateGeometry;
 use super::candidate_prior::estimate_candidate_weights;
 use super::candidates::{Candidate, Candidates, list_candidates};
@@ -9,10 +10,12 @@ use super::pooled_noise::{self, GeneNoise, PooledNoise};
 use super::weather_test::{TestStatistic, WeatherTest};
 use crate::numeric::order_statistics::select_evenly;
 use crate::progress::{Cancelled, ProgressHandle};
-use crate::regression::design::Design;
+use crate::regression::design::{Design, WeatherColumns};
 use crate::regression::gene::StandardisedGene;
+use crate::regression::least_squares::LeastSquaresProblem;
 use crate::regression::mixed::kalman::COMPONENT_COUNT;
 use crate::regression::mixed::prior_estimation::estimate_priors;
+use crate::regression::mixed::robust::RobustFit;
 use crate::search::context::SearchContext;
 use crate::settings::define_settings;
 
@@ -26,6 +29,15 @@ define_settings! {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct TestConfig {
+    /// Of the candidates, in minutes.
+    pub max_period: f64,
+    pub max_latent_factor_count: usize,
+    /// The least mode of the prior of a variance: for noise in time, and for any other effect.
+    pub min_prior_modes: [f64; 2],
+}
+
 /// Plain numbers, which workers and checkpoints carry.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TestState {
@@ -36,40 +48,42 @@ pub struct TestState {
 }
 
 impl TestState {
-    /// The state for candidates of up to `max_period` minutes, with up to `max_factor_count` latent
-    /// factors. With few `genes` there is no factor, and the priors stay near their defaults.
+    /// With few `genes` there is no latent factor, and the priors stay near their defaults.
     pub(crate) fn estimate(
         context: &SearchContext,
-        max_period: f64,
-        max_factor_count: usize,
+        config: TestConfig,
         genes: &[StandardisedGene],
         progress: ProgressHandle,
     ) -> Result<Self, Cancelled> {
         let mut state = Self::default();
         let null_model = NullModel::new(&context.regression, &state.noise);
-        let all = Candidates::new(context, &list_candidates(context, max_period));
+        let all = Candidates::new(context, &list_candidates(context, config.max_period));
         let build_geometry = |candidates: &Candidates, null_model: &NullModel| {
-            let fit = null_model.get_typical_fit().filter(|_| !candidates.members.is_empty())?;
-            CandidateGeometry::new(candidates, fit)
+            let typical = null_model.typical.as_ref().filter(|_| !candidates.members.is_empty())?;
+            CandidateGeometry::new(candidates, &typical.fit)
         };
         if let Some(geometry) = build_geometry(&all, &null_model) {
             state.candidates = geometry.select_distinct(&all.members);
         }
-        let test = WeatherTest::new(context, &state.candidates, &state.null_distribution);
+        let test =
+            WeatherTest::new(context, &null_model, &state.candidates, &state.null_distribution);
         let half = progress.split_evenly(2);
         state.noise = estimate_pooled_noise(
             context.design(),
             &null_model,
             &test,
             genes,
-            max_factor_count,
+            config.max_latent_factor_count,
             half,
         )?;
 
         let null_model = NullModel::new(&context.regression, &state.noise);
+        let test =
+            WeatherTest::new(context, &null_model, &state.candidates, &state.null_distribution);
         let genes: Vec<_> = select_evenly(genes, SETTINGS.max_prior_genes).collect();
         let statistics = half.map_in_parallel(&genes, |gene| {
-            let (mut data, null) = null_model.fit_gene(context.design(), gene)?;
+            let RobustFit { mut data, fit: null, .. } =
+                null_model.fit_gene(context.design(), gene)?;
             let likelihoods = null.list_variance_likelihoods();
             if !test.is_testable(gene) {
                 return Some((likelihoods, None));
@@ -77,19 +91,19 @@ impl TestState {
             let TestStatistic { scan, fit, log_bayes_factor } =
                 test.compute_statistic(context.design(), gene, &mut data, null)?;
             let is_responsive = log_bayes_factor > SETTINGS.min_responsive_bayes_factor.ln();
-            Some((
-                if is_responsive { fit.list_variance_likelihoods() } else { likelihoods },
-                Some(scan.evidence),
-            ))
+            let likelihoods =
+                if is_responsive { fit.list_variance_likelihoods() } else { likelihoods };
+            Some((likelihoods, Some(scan.evidence)))
         })?;
         let statistics: Vec<_> = statistics.into_iter().flatten().collect();
         let likelihoods: Vec<_> = statistics.iter().map(|(gene, _)| gene.as_slice()).collect();
         let effects = null_model.design.effects.iter().map(|effect| effect.is_genotype_day);
-        let is_time_noise: Vec<_> = [true; COMPONENT_COUNT].into_iter().chain(effects).collect();
-        state.noise.variance_priors = estimate_priors(&likelihoods, &is_time_noise);
+        let is_time_noise = [true; COMPONENT_COUNT].into_iter().chain(effects);
+        let min_modes = is_time_noise.map(|is_time| config.min_prior_modes[usize::from(!is_time)]);
+        state.noise.variance_priors = estimate_priors(&likelihoods, &Vec::from_iter(min_modes));
 
         let evidence: Vec<_> = statistics.iter().filter_map(|(_, e)| e.as_ref()).collect();
-        let mut candidates = test.candidates;
+        let mut candidates = test.alternatives.candidates;
         estimate_candidate_weights(&mut candidates.members, &evidence);
         let null_model = NullModel::new(&context.regression, &state.noise);
         if let Some(geometry) = build_geometry(&candidates, &null_model) {
@@ -100,7 +114,8 @@ impl TestState {
     }
 }
 
-/// The latent factors and the sample weights, from each gene's fit of `null_model`.
+/// The latent factors and the sample weights, from each gene's fit of `null_model`. That has the
+/// equations of a typical gene unless the gene lacks a sample.
 fn estimate_pooled_noise(
     design: &Design,
     null_model: &NullModel,
@@ -113,11 +128,26 @@ fn estimate_pooled_noise(
         return progress.report_done().map(|()| PooledNoise::default());
     }
     let noise = progress.map_in_parallel(genes, |gene| {
-        let (mut data, fit) = null_model.fit_gene(design, gene)?;
+        let no_weather = WeatherColumns::default();
+        let problem = &LeastSquaresProblem::new(design, gene, &no_weather);
+        let alternatives = &test.alternatives;
+        let (data, fit, correlations) = match null_model.refit_typical(problem) {
+            Some((data, fit)) => {
+                let correlations = alternatives.compute_typical_correlations(&fit);
+                (data, fit, correlations)
+            }
+            None => {
+                let (data, fit) = null_model.fit_coarsely(problem)?;
+                let correlations = alternatives.compute_correlations(&data, &fit);
+                (data, fit, correlations)
+            }
+        };
         let mut noise = GeneNoise::new(gene, &data, &fit)?;
         if test.is_testable(gene) {
-            let statistic = test.compute_statistic(design, gene, &mut data, fit)?;
-            noise.bayes_factor = statistic.log_bayes_factor.exp();
+            let (weights, df) =
+                (alternatives.candidates.list_weights(), fit.factorisation.residual_df);
+            let evidence = Evidence::new(&correlations[..weights.len()], &weights, df);
+            noise.bayes_factor = evidence.compute_log_total().exp();
         }
         Some(noise)
     })?;

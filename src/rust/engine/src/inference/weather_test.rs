@@ -16,28 +16,25 @@
 //! statistic is `(1 - q) B + q B'`, where `B'` is that of the model with the event as a fixed effect.
 //! The p-value is the statistic's tail in the [`NullDistribution`].
 
+use super::alternatives::Alternatives;
 use super::bayes_factor::Evidence;
 use super::candidates::{Candidate, Candidates};
 use super::events::{EventEvidence, Events};
 use super::null_distribution::NullDistribution;
+use super::null_model::NullModel;
 use super::test_result::{FactorEvidence, TestResult};
-use crate::numeric::block_matrix::BlockMatrix;
 use crate::numeric::order_statistics::argmax;
-use crate::numeric::vector::{compute_log_sum, multiply_elements};
-use crate::regression::design::{Design, WeatherColumns};
+use crate::numeric::vector::compute_log_sum;
+use crate::regression::design::Design;
 use crate::regression::gene::StandardisedGene;
 use crate::regression::least_squares::{self, LeastSquaresProblem};
 use crate::regression::mixed::data::MixedData;
-use crate::regression::mixed::products::{ModifierProjections, compute_partial_correlations};
 use crate::regression::mixed::reml::{self, MixedFit};
-use crate::regression::modifier::Modifier;
 use crate::search::context::SearchContext;
 use crate::settings::define_settings;
 
 define_settings! {
     struct WeatherTestSettings {
-        /// The prior probability that a response shows only in its product with a modifier.
-        modified_probability: f64 = 0.06,
         /// Below this Bayes factor no candidate dominates the sum, so the estimates of the variances
         /// with the best one would not raise it.
         min_refitted_bayes_factor: f64 = 1.0,
@@ -48,16 +45,8 @@ define_settings! {
 
 /// The state that the tests of all genes have in common.
 pub struct WeatherTest {
-    pub candidates: Candidates,
+    pub alternatives: Alternatives,
     pub null_distribution: NullDistribution,
-    /// The indices of the candidates without a gate, which alone are multiplied by the modifiers.
-    ungated_indices: Vec<usize>,
-    ungated_values: BlockMatrix<f32>,
-    /// Each modifier with its values.
-    modifiers: Vec<(Modifier, Vec<f64>)>,
-    /// The prior probability of each *alternative*: the candidates, and then the ungated ones times
-    /// each modifier in turn.
-    weights: Vec<f64>,
     events: Events,
 }
 
@@ -82,30 +71,16 @@ pub struct TestStatistic {
 impl WeatherTest {
     pub fn new(
         context: &SearchContext,
+        null_model: &NullModel,
         candidates: &[Candidate],
         null_distribution: &NullDistribution,
     ) -> Self {
-        let design = context.design();
-        let candidates = Candidates::new(context, candidates);
-        let mut weights = candidates.list_weights();
-        let is_ungated = |&index: &usize| candidates.members[index].response.gate.is_open();
-        let ungated_indices: Vec<_> = (0..weights.len()).filter(is_ungated).collect();
-        let mut modifiers = Modifier::list_varying(design);
-        modifiers.retain(|_| !ungated_indices.is_empty());
-        if !modifiers.is_empty() {
-            let ungated: Vec<_> = ungated_indices.iter().map(|&index| weights[index]).collect();
-            let probability = SETTINGS.modified_probability;
-            let scale = probability / (modifiers.len() as f64 * ungated.iter().sum::<f64>());
-            weights.iter_mut().for_each(|weight| *weight *= 1.0 - probability);
-            weights.extend(ungated.repeat(modifiers.len()).iter().map(|weight| weight * scale));
-        }
+        let (design, typical) = (context.design(), null_model.typical.as_ref());
+        let data = typical.map(|typical| typical.build_data(design, &null_model.design));
+        let typical = data.as_ref().zip(typical.map(|typical| &typical.fit));
         Self {
-            ungated_values: candidates.values.select_rows(&ungated_indices),
-            candidates,
+            alternatives: Alternatives::new(design, Candidates::new(context, candidates), typical),
             null_distribution: null_distribution.clone(),
-            ungated_indices,
-            modifiers: modifiers.into_iter().map(|m| (m, m.evaluate(design))).collect(),
-            weights,
             events: Events::new(
                 &context.collapsed_design.list_distinct_time_points(),
                 context.regression.weather.data_step,
@@ -128,6 +103,7 @@ impl WeatherTest {
                 factors: Vec::new(),
                 modifier: None,
                 variances: null.next_variances,
+                has_typical_residuals: false,
             });
         }
         let df = null.factorisation.residual_df;
@@ -141,14 +117,15 @@ impl WeatherTest {
             factors: (0..context.regression.weather.factor_count())
                 .filter_map(summarise_factor)
                 .collect(),
-            modifier: self.decode_alternative(argmax(&scan.evidence.terms)).1.map(|&(m, _)| m),
+            modifier: self.alternatives.get_modifier(argmax(&scan.evidence.terms)),
             variances: fit.next_variances,
+            has_typical_residuals: false,
         })
     }
 
     /// Whether there is a candidate, and `gene` has the samples for a response.
     pub fn is_testable(&self, gene: &StandardisedGene) -> bool {
-        !self.weights.is_empty()
+        !self.alternatives.weights.is_empty()
             && gene.sample_count >= least_squares::SETTINGS.min_samples_for_weather_term
     }
 
@@ -189,7 +166,7 @@ impl WeatherTest {
         let mut points = vec![(self.scan_alternatives(data, &null), null)];
         let (scan, null) = &points[0];
         if scan.evidence.compute_log_total() >= SETTINGS.min_refitted_bayes_factor.ln() {
-            let columns = self.build_column(data, argmax(&scan.evidence.terms));
+            let columns = self.alternatives.build_column(data, argmax(&scan.evidence.terms));
             let problem = LeastSquaresProblem::new(design, gene, &columns);
             data.set_columns(&problem, &problem.full_model.columns);
             let alternative = null.refit(data)?.optimise(data, reml::SETTINGS.fine_tolerance);
@@ -217,35 +194,11 @@ impl WeatherTest {
 
     /// `fit` is of `data`, which has no weather column.
     fn scan_alternatives(&self, data: &MixedData, fit: &MixedFit) -> Scan {
-        let mut correlations = compute_partial_correlations(&self.candidates.values, fit, None);
-        for (_, values) in &self.modifiers {
-            let modifier = ModifierProjections::new(data, fit, values);
-            correlations.extend(compute_partial_correlations(
-                &self.ungated_values,
-                fit,
-                Some(&modifier),
-            ));
-        }
-        let evidence = Evidence::new(&correlations, &self.weights, fit.factorisation.residual_df);
+        let correlations = self.alternatives.compute_correlations(data, fit);
+        let (weights, df) = (&self.alternatives.weights, fit.factorisation.residual_df);
+        let evidence = Evidence::new(&correlations, weights, df);
         let event = self.events.compute_evidence(fit);
         Scan { correlations, evidence, log_likelihood: -fit.objective / 2.0, event }
-    }
-
-    /// The index of the candidate of the alternative at `index`, and its modifier.
-    fn decode_alternative(&self, index: usize) -> (usize, Option<&(Modifier, Vec<f64>)>) {
-        let Some(offset) = index.checked_sub(self.candidates.members.len()) else {
-            return (index, None);
-        };
-        let count = self.ungated_indices.len();
-        (self.ungated_indices[offset % count], Some(&self.modifiers[offset / count]))
-    }
-
-    /// The alternative at `index`, at each sample.
-    fn build_column(&self, data: &MixedData, index: usize) -> WeatherColumns {
-        let (candidate, modifier) = self.decode_alternative(index);
-        let values = data.design.expand_time_points(self.candidates.values.row(candidate));
-        let product = modifier.map(|(_, factors)| multiply_elements(&values, factors));
-        WeatherColumns::new(vec![product.unwrap_or(values)])
     }
 
     /// `total` is the sum of the terms of `scan`. `None` if `factor` has no candidate.
@@ -257,12 +210,13 @@ impl WeatherTest {
         total: f64,
         df: f64,
     ) -> Option<FactorEvidence> {
-        let members = &self.candidates.members;
+        let (members, weights) =
+            (&self.alternatives.candidates.members, &self.alternatives.weights);
         let (mut evidence, mut weight, mut best) = (0.0, 0.0, [None; 2]);
         for (index, &term) in scan.evidence.terms.iter().enumerate() {
-            let response = &members[self.decode_alternative(index).0].response;
+            let response = self.alternatives.get_response(index);
             if response.factor == factor {
-                (evidence, weight) = (evidence + term, weight + self.weights[index]);
+                (evidence, weight) = (evidence + term, weight + weights[index]);
                 let slot = &mut best[usize::from(response.gate.is_open())];
                 if slot.is_none_or(|(highest, _)| term > highest) {
                     *slot = Some((term, response));
@@ -275,7 +229,7 @@ impl WeatherTest {
         let start = members.partition_point(|member| member.response.factor < factor);
         let range = start..members.partition_point(|member| member.response.factor <= factor);
         let correlations = &scan.correlations[range.clone()];
-        let posterior = Evidence::new(correlations, &self.weights[range.clone()], df).terms;
+        let posterior = Evidence::new(correlations, &weights[range.clone()], df).terms;
         let signs = members[range].iter().map(|member| member.response.stimulus.sign);
         let sum: f64 =
             posterior.iter().zip(correlations).zip(signs).map(|((p, r), s)| p * r * s).sum();

@@ -380,10 +380,11 @@ fn sum_columns_with<S: Simd, F: Element>(
     let mut sums = BlockMatrix::zeros(matrix.row_count, ranges.len());
     for (slots, block) in sums.blocks_mut().zip(matrix.blocks()) {
         for (slot, range) in slots.iter_mut().zip(ranges) {
+            let mut sum = F::zero().splat(simd);
             for (column, factor) in block[range.clone()].iter().zip(&factors[range.clone()]) {
-                let sum = F::load(simd, column).mul_add(factor.splat(simd), F::load(simd, slot));
-                *slot = F::store(sum);
+                sum = F::load(simd, column).mul_add(factor.splat(simd), sum);
             }
+            *slot = F::store(sum);
         }
     }
     sums

@@ -6,7 +6,7 @@ use super::simd::{F64_LANES, F64x8, SimdFloat, arch};
 
 #[inline(always)]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    a.iter().zip(b).fold(0.0, |sum, (a, b)| sum.algebraic_add(a * b))
 }
 
 pub fn sum_of_squares(values: &[f64]) -> f64 {
@@ -15,6 +15,13 @@ pub fn sum_of_squares(values: &[f64]) -> f64 {
 
 pub fn multiply_elements(a: &[f64], b: &[f64]) -> Vec<f64> {
     a.iter().zip(b).map(|(a, b)| a * b).collect()
+}
+
+/// The nearest power of `2^(1 / steps_per_doubling)` to a positive `value`. Estimates from `f32`
+/// products are rounded so, since their errors would let the unit of the data, or the order of the
+/// samples, change the path of a later search.
+pub fn round_on_log_scale(value: f64, steps_per_doubling: f64) -> f64 {
+    ((value.log2() * steps_per_doubling).round() / steps_per_doubling).exp2()
 }
 
 /// The log of the sum of the numbers whose `logs` are given, without overflow.

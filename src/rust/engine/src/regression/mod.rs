@@ -12,3 +12,4 @@ pub mod mixed;
 pub mod modifier;
 pub mod selection;
 pub mod surface;
+pub mod weighting_bias;

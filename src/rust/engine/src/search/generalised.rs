@@ -45,18 +45,16 @@ pub struct GeneralisedObjective<'a> {
     modified_projections: Option<BlockMatrix<f32>>,
     /// Whether `r` may be centred, against cancellation. `m r` allows it only beside `m`.
     is_centred: bool,
-    /// For each time point, the weighted mean of `m`.
-    modifier_means: Vec<f32>,
+    /// For each time point, 1 in the lower lanes and the weighted mean of `m` in the upper.
+    modifier_means: Vec<AlignedF32x16>,
     /// The products `r r`, `r (m r)` and `(m r) (m r)` are these weights times the squares of `r`,
     /// plus the products of the whitened means if those are correlated.
     moment_weights: [Vec<AlignedF32x16>; 3],
     /// `r` of the last response at each time point, centred.
     centred_values: Vec<AlignedF32x16>,
-    /// For each time point, the means of each `r` in the lower lanes and of `m r` in the upper.
-    means: Vec<AlignedF32x16>,
 }
 
-/// The first of the upper lanes of [`GeneralisedObjective::means`].
+/// The first of the upper lanes of [`GeneralisedObjective::modifier_means`].
 const UPPER_LANE: usize = F32_LANES / 2;
 
 /// The generalised products of an estimable response's columns, after the other effects. Those
@@ -145,6 +143,11 @@ impl<'a> GeneralisedObjective<'a> {
         });
         let has_term =
             |term| data.fixed_rows.iter().any(|&row| context.design().column_terms[row] == term);
+        let to_lanes = |mean: f64| {
+            AlignedF32x16(std::array::from_fn(
+                |lane| if lane < UPPER_LANE { 1.0 } else { mean as f32 },
+            ))
+        };
         Some(Self {
             context,
             modified_projections,
@@ -154,9 +157,8 @@ impl<'a> GeneralisedObjective<'a> {
                 Some(Modifier::Genotype(_)) => has_term(Term::Genotype),
             },
             modifier,
-            modifier_means: moments.iter().map(|&[mean, _]| mean as f32).collect(),
+            modifier_means: moments.iter().map(|&[mean, _]| to_lanes(mean)).collect(),
             centred_values: vec![AlignedF32x16::default(); moment_weights[0].len()],
-            means: vec![AlignedF32x16::default(); moments.len()],
             moment_weights,
             fit,
         })
@@ -181,7 +183,7 @@ impl<'a> GeneralisedObjective<'a> {
         max_checked_cost: f64,
         workspace: &mut Workspace,
     ) -> f64 {
-        let [products] = compute_weather_products(self, &[*response], resolution, workspace);
+        let products = compute_weather_products(self, response, resolution, workspace);
         let to_cost = |products: Option<WeatherProducts>| {
             let r_squared = products.map_or(0.0, |products| products.compute_partial_r_squared());
             objective::SETTINGS.cost_offset + (1.0 - r_squared).max(0.0)
@@ -265,67 +267,50 @@ impl<'a> GeneralisedObjective<'a> {
 /// It does not check which columns are estimable. The last `r` stays in `workspace.basis`.
 #[pulp::with_simd(compute_weather_products = arch())]
 #[inline(always)]
-fn compute_weather_products_with<S: Simd, const N: usize>(
+fn compute_weather_products_with<S: Simd>(
     simd: S,
     objective: &mut GeneralisedObjective<'_>,
-    responses: &[ResponseParams; N],
+    response: &ResponseParams,
     resolution: Resolution,
     workspace: &mut Workspace,
-) -> [Option<WeatherProducts>; N] {
-    const { assert!(N <= UPPER_LANE) };
-    let GeneralisedObjective { context, fit, centred_values, means, .. } = objective;
+) -> Option<WeatherProducts> {
+    let GeneralisedObjective { context, fit, centred_values, .. } = objective;
     let (design, filter) = (&context.collapsed_design, &fit.factorisation.filter);
     let time_count = design.time_point_rows.len();
-    let mut columns = [const { (Vec::new(), None) }; N];
-    let mut moments = [[0.0; 3]; N];
-    for (lane, response) in responses.iter().enumerate() {
-        let storage = fill_response_values(simd, context, response, resolution, workspace);
-        let row_values = as_flattened(storage);
-        let centred = &mut as_flattened_mut(centred_values)[..time_count];
-        for (slot, &row) in centred.iter_mut().zip(&design.time_point_rows) {
-            *slot = row_values[row];
-        }
-        if objective.is_centred {
-            let mean = centred.iter().fold(0.0_f32, |sum, &value| sum.algebraic_add(value))
-                / time_count as f32;
-            centred.iter_mut().for_each(|value| *value -= mean);
-        }
-        let modified_products =
-            objective.modified_projections.as_ref().map(|m| m.multiply_vector(centred));
-        columns[lane] = (fit.projections.multiply_vector(centred), modified_products);
-        if filter.is_correlated {
-            for ((slots, &value), age) in
-                means.iter_mut().zip(&*centred).zip(&objective.modifier_means)
-            {
-                (slots.0[lane], slots.0[UPPER_LANE + lane]) = (value, value * age);
-            }
-        }
-        centred.iter_mut().for_each(|value| *value *= *value);
-        let [xx, xy, yy] = &objective.moment_weights;
-        moments[lane] = dot_each(simd, [xx, xy, yy], centred_values);
+    let storage = fill_response_values(simd, context, response, resolution, workspace);
+    let row_values = as_flattened(storage);
+    let centred = &mut as_flattened_mut(centred_values)[..time_count];
+    for (slot, &row) in centred.iter_mut().zip(&design.time_point_rows) {
+        *slot = row_values[row];
     }
+    if objective.is_centred {
+        let sum = centred.iter().fold(0.0_f32, |sum, &value| sum.algebraic_add(value));
+        centred.iter_mut().for_each(|value| *value -= sum / time_count as f32);
+    }
+    let first = fit.projections.multiply_vector(centred);
+    let second = objective.modified_projections.as_ref().map(|m| m.multiply_vector(centred));
 
+    let mut squares = F32x16::splat(simd, 0.0);
+    let mut cross_products = squares;
     if filter.is_correlated {
-        let (mut whitening, mut squares) = (Whitening::new(simd), F32x16::splat(simd, 0.0));
-        let mut cross_products = squares;
-        for (means, step) in means.iter().zip(&filter.steps) {
-            let innovations = whitening.advance(step, F32x16::load(simd, means));
+        let mut whitening = Whitening::new(simd);
+        for ((&value, means), step) in
+            centred.iter().zip(&objective.modifier_means).zip(&filter.steps)
+        {
+            let innovations =
+                whitening.advance(step, F32x16::load(simd, means) * F32x16::splat(simd, value));
             let [lower, upper]: [[f32; UPPER_LANE]; 2] = bytemuck::cast(innovations.lanes);
             let swapped = F32x16::new(simd, bytemuck::cast([upper, lower]));
             squares = innovations.mul_add(innovations, squares);
             cross_products = innovations.mul_add(swapped, cross_products);
         }
-        for (lane, [xx, xy, yy]) in moments.iter_mut().enumerate() {
-            *xx += squares.lanes[lane];
-            *xy += cross_products.lanes[lane];
-            *yy += squares.lanes[UPPER_LANE + lane];
-        }
     }
-
-    std::array::from_fn(|lane| {
-        let (first, second) = &columns[lane];
-        WeatherProducts::from_moments(moments[lane].map(f64::from), first, second.as_deref())
-    })
+    centred.iter_mut().for_each(|value| *value *= *value);
+    let [xx, xy, yy] = &objective.moment_weights;
+    let [xx, xy, yy] = dot_each(simd, [xx, xy, yy], centred_values);
+    let moments =
+        [xx + squares.lanes[0], xy + cross_products.lanes[0], yy + squares.lanes[UPPER_LANE]];
+    WeatherProducts::from_moments(moments.map(f64::from), &first, second.as_deref())
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ use crate::model::gate::Gate;
 use crate::model::response::ResponseParams;
 use crate::model::stimulus::Stimulus;
 use crate::numeric::gemm::BLOCK_COLUMNS;
+use crate::numeric::order_statistics::select_evenly;
 use crate::numeric::simd::{AlignedF32x16, arch, as_flattened};
 use crate::settings::define_settings;
 use crate::time::MINUTES_PER_DAY;
@@ -26,6 +27,12 @@ define_settings! {
         /// Gates that differ by at most this at every minute, on their scale of 0 to 1, give the
         /// same response to `f32` accuracy.
         duplicate_gate_tolerance: f64 = 1e-4,
+        /// The most gate phases in a thinned grid. Nelder-Mead bridges the four hours between them.
+        thinned_phase_count: usize = 6,
+        /// Likewise for the gate's threshold: a short, a half and a long opening.
+        thinned_gate_threshold_count: usize = 3,
+        /// Likewise for the steepness of the stimulus.
+        thinned_steepness_count: usize = 2,
         /// Stimuli in a block. With `block_gates`, the block's bases fit in the L2 cache.
         block_stimuli: usize = 20,
         /// Gates in a block.
@@ -47,6 +54,19 @@ pub struct GridSpec {
     pub gate_phases: Vec<f64>,
     pub gate_log_steepnesses: Vec<f64>,
     pub gate_thresholds: Vec<f64>,
+}
+
+impl GridSpec {
+    /// The grid with fewer gates and steepnesses, for a search that has other starts too.
+    pub fn thin(&self) -> Self {
+        let select = |values: &[f64], count| select_evenly(values, count).copied().collect();
+        Self {
+            log_steepnesses: select(&self.log_steepnesses, SETTINGS.thinned_steepness_count),
+            gate_phases: select(&self.gate_phases, SETTINGS.thinned_phase_count),
+            gate_thresholds: select(&self.gate_thresholds, SETTINGS.thinned_gate_threshold_count),
+            ..self.clone()
+        }
+    }
 }
 
 /// The distinct grid points of one factor, clamped to the bounds.

@@ -1,5 +1,5 @@
-//! The stages of comparing groups: the test and the fit of all groups together, and then the tests
-//! of their differences.
+//! The stages of comparing groups after the test of weather: the fit of all groups together, and then
+//! the tests of their differences.
 
 use rayon::prelude::*;
 
@@ -17,7 +17,7 @@ use crate::search::context::Workspace;
 use crate::search::covariate_residuals::PreparedGene;
 
 /// Compares the genotypes of the samples, of which there are at least two, for each of `genes`.
-/// The result is `None` for a gene that is unexpressed or cannot be fitted. Panics if the fit
+/// The result is `None` for a gene that is unexpressed, lacks a test or cannot be fitted. Panics if the fit
 /// method of `config` has no test.
 pub fn compare_groups(
     data: TrainingData,
@@ -27,10 +27,12 @@ pub fn compare_groups(
 ) -> Result<Vec<Option<GroupComparison>>, Cancelled> {
     let trainer = Trainer::new(data, config);
     let (context, state) = (&trainer.context, &config.pooled_state.test);
-    let weather_test = WeatherTest::new(context, &state.candidates, &state.null_distribution);
+    let null_model = trainer.null_model.as_ref().expect("the fit method has a test");
+    let weather_test =
+        WeatherTest::new(context, null_model, &state.candidates, &state.null_distribution);
     let significance_level = config.fit.significance_level().expect("the fit method has a test");
     let mut design = GroupDesign::new(context.design(), context.regression.weather.data_step);
-    design.adopt_priors(&trainer.null_model.as_ref().expect("the fit method has a test").design);
+    design.adopt_priors(&null_model.design);
     let group_test =
         GroupTest { context, weather_test: &weather_test, design: &design, significance_level };
     let compare = |workspace: &mut Workspace, gene| {
@@ -49,11 +51,9 @@ fn compare_gene(
     let (context, config, null_model) =
         (&trainer.context, trainer.config, trainer.null_model.as_ref()?);
     let gene = config.standardise_if_expressed(context, input.observations)?;
-    let (mut data, null) = null_model.fit_gene(context.design(), &gene)?;
-    let result = group_test.weather_test.test_gene(context, &gene, &mut data, null)?;
-    let is_responsive = result.p_value.is_some_and(|p| p <= group_test.significance_level);
+    let result = input.test.as_ref()?;
     let pooled =
-        TestedGene::new(context, &null_model.design, &gene, &result, is_responsive, workspace)?;
+        TestedGene::new(context, null_model, &gene, result, input.is_responsive, workspace)?;
     let prepared_gene = PreparedGene::new(gene);
     let mut response = None;
     if pooled.is_responsive {

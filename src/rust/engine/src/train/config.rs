@@ -17,6 +17,8 @@ pub struct TrainingConfig {
     pub grids: Vec<GridSpec>,
     /// The minimum number of minutes of a day for which a gate is open.
     pub min_gate_open_minutes: f64,
+    /// Whether the recipe starts with the grid search, in this call or in an earlier one.
+    pub starts_from_grid: bool,
     /// The stages that this call runs. Without any, each initial response gets a model.
     pub stages: Vec<OptimisationStage>,
     /// For each refinement of the response by the fit. With 0, the response stays as it is.
@@ -28,6 +30,8 @@ pub struct TrainingConfig {
     pub min_expressed_rate: f64,
     /// The most latent factors that [`estimate_pooled_state`](crate::estimate_pooled_state) finds.
     pub max_latent_factor_count: usize,
+    /// The least mode of the priors that it finds: for noise in time, and for any other effect.
+    pub min_prior_modes: [f64; 2],
     /// The result of that function on the same samples and weather, if `fit` has a test.
     pub pooled_state: PooledState,
 }
@@ -52,6 +56,14 @@ impl TrainingConfig {
     ) -> Option<StandardisedGene> {
         let gene = StandardisedGene::new(context.design(), observations).ok();
         gene.filter(|gene| gene.is_expressed(self.min_expressed_rate))
+    }
+
+    /// Whether the fit has a search of its own, in place of the recipe's grid search and stages. It
+    /// starts from the test's candidates and from a thinned grid, and finds as good an optimum.
+    pub(crate) fn has_own_search(&self) -> bool {
+        self.starts_from_grid
+            && self.max_refinement_evaluations > 0
+            && self.fit.significance_level().is_some()
     }
 
     /// The longest period of the grids, in minutes.

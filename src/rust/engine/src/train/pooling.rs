@@ -8,7 +8,7 @@ use super::testing::test_genes;
 use crate::fit::config::FitConfig;
 use crate::fit::ensemble::EnsemblePrior;
 use crate::fit::stacking_weight::estimate_weight_prior;
-use crate::inference::test_state::TestState;
+use crate::inference::test_state::{TestConfig, TestState};
 use crate::numeric::order_statistics::select_evenly;
 use crate::progress::{Cancelled, ProgressHandle};
 use crate::regression::context::TrainingData;
@@ -66,13 +66,9 @@ pub fn estimate_pooled_state(
     let max_period = context.bounds.clamp_period(config.find_max_period());
     let is_ensemble = matches!(config.fit, FitConfig::Ensemble { .. });
     let part = progress.split_evenly(if is_ensemble { 2 } else { 1 });
-    let test = TestState::estimate(
-        context,
-        max_period,
-        config.max_latent_factor_count,
-        &pooled_genes,
-        part,
-    )?;
+    let TrainingConfig { max_latent_factor_count, min_prior_modes, .. } = *config;
+    let test_config = TestConfig { max_period, max_latent_factor_count, min_prior_modes };
+    let test = TestState::estimate(context, test_config, &pooled_genes, part)?;
     let mut config = config.clone();
     config.pooled_state = PooledState { test, ..PooledState::default() };
     if is_ensemble {

@@ -16,8 +16,10 @@ use crate::regression::context::TrainingData;
 use crate::regression::gene::{GeneError, StandardisedGene};
 use crate::search::context::{SearchContext, Workspace};
 use crate::search::covariate_residuals::PreparedGene;
-use crate::search::grid::Grid;
+use crate::search::grid::{Grid, GridSpec};
 use crate::search::grid_search::search_grid;
+use crate::search::multistart::OptimisationStage;
+use crate::search::objective::ObjectiveKind;
 
 /// A gene between stages.
 pub struct GeneState<'a> {
@@ -41,20 +43,33 @@ pub struct Trainer<'a> {
     /// The test of a second response, if models may have one.
     second_test: Option<WeatherTest>,
     grids: Vec<Grid>,
+    stages: Vec<OptimisationStage>,
 }
 
 impl<'a> Trainer<'a> {
     pub fn new(data: TrainingData, config: &'a TrainingConfig) -> Self {
         let (context, state) = (config.build_context(data), &config.pooled_state.test);
-        let specs = config.grids.iter().enumerate();
+        let null_model = (config.fit.significance_level())
+            .map(|_| NullModel::new(&context.regression, &state.noise));
+        let (mut specs, mut stages) = (config.grids.clone(), config.stages.clone());
+        if config.has_own_search() {
+            let max_evaluations = config.max_refinement_evaluations;
+            specs = specs.iter().map(GridSpec::thin).collect();
+            stages =
+                vec![OptimisationStage { objective: ObjectiveKind::Deviance, max_evaluations }];
+        }
+        let specs = specs.iter().enumerate();
         Self {
             config,
             grids: specs.map(|(factor, spec)| Grid::new(&context, factor, spec)).collect(),
+            stages,
             method: config.fit.build_method(&context, &config.pooled_state.ensemble),
-            null_model: (config.fit.significance_level())
-                .map(|_| NullModel::new(&context.regression, &state.noise)),
-            second_test: (config.allows_second_response)
-                .then(|| WeatherTest::new(&context, &state.candidates, &state.null_distribution)),
+            second_test: null_model.as_ref().filter(|_| config.allows_second_response).map(
+                |model| {
+                    WeatherTest::new(&context, model, &state.candidates, &state.null_distribution)
+                },
+            ),
+            null_model,
             context,
         }
     }
@@ -71,12 +86,13 @@ impl<'a> Trainer<'a> {
         // A fit that may refine the response gives a gene without one the test's best candidate.
         let keeps_candidate = self.config.max_refinement_evaluations > 0
             && test.is_some_and(|test| !is_responsive && !test.factors.is_empty());
+        let starts = initial_responses.iter().filter(|_| !self.config.has_own_search());
         Ok(GeneState {
             gene: PreparedGene::new(gene),
             test,
             is_responsive,
             needs_search: !self.grids.is_empty() && !keeps_candidate,
-            starts: initial_responses.iter().map(|&r| self.context.bounds.clamp(r)).collect(),
+            starts: starts.map(|&r| self.context.bounds.clamp(r)).collect(),
         })
     }
 
@@ -106,22 +122,20 @@ impl<'a> Trainer<'a> {
         let (GeneState { gene, starts, .. }, context) = (state, &self.context);
         let mut responses = vec![None];
         if state.needs_search {
-            let optima = self.config.stages.iter().fold(starts.clone(), |starts, stage| {
+            let test = state.test.filter(|_| self.config.has_own_search());
+            let factors = test.iter().flat_map(|test| &test.factors);
+            let candidates = factors.flat_map(|evidence| &evidence.responses);
+            let starts = starts.iter().chain(candidates).copied().collect();
+            let optima = self.stages.iter().fold(starts, |starts: Vec<_>, stage| {
                 vec![stage.optimise_response(context, gene, &starts, workspace, progress)]
             });
             responses = optima.into_iter().map(Some).collect();
         }
-        let prepare_test = |(design, result)| {
-            TestedGene::new(context, design, &gene.gene, result, state.is_responsive, workspace)
+        let prepare_test = |(model, result)| {
+            TestedGene::new(context, model, &gene.gene, result, state.is_responsive, workspace)
                 .ok_or(GeneError::Singular)
         };
-        let test = self
-            .null_model
-            .as_ref()
-            .map(|model| &model.design)
-            .zip(state.test)
-            .map(prepare_test)
-            .transpose()?;
+        let test = self.null_model.as_ref().zip(state.test).map(prepare_test).transpose()?;
         let fit_response = |response| {
             let max_evaluations = self.config.max_refinement_evaluations;
             let input = FitInput {

@@ -8,6 +8,7 @@ use crate::inference::test_result::TestResult;
 use crate::inference::weather_test::WeatherTest;
 use crate::progress::{Cancelled, ProgressHandle};
 use crate::regression::context::TrainingData;
+use crate::regression::mixed::robust::RobustFit;
 
 pub struct TestResults {
     /// `None` for a gene that is unexpressed or cannot be fitted.
@@ -27,11 +28,13 @@ pub fn test_genes(
 ) -> Result<TestResults, Cancelled> {
     let (context, state) = (&config.build_context(data), &config.pooled_state.test);
     let null_model = NullModel::new(&context.regression, &state.noise);
-    let test = WeatherTest::new(context, &state.candidates, &state.null_distribution);
+    let test = WeatherTest::new(context, &null_model, &state.candidates, &state.null_distribution);
     let genes = progress.map_in_parallel(genes, |input| {
         let gene = config.standardise_if_expressed(context, input.observations)?;
-        let (mut data, null) = null_model.fit_gene(context.design(), &gene)?;
-        let single = test.test_gene(context, &gene, &mut data, null)?;
+        let RobustFit { mut data, fit: null, reweighting_count } =
+            null_model.fit_gene(context.design(), &gene)?;
+        let mut single = test.test_gene(context, &gene, &mut data, null)?;
+        single.has_typical_residuals = reweighting_count == 1;
         if !config.allows_second_response || single.p_value <= config.fit.significance_level() {
             return Some(single);
         }

@@ -3,8 +3,9 @@ use std::f64::consts::TAU;
 use super::WeatherTest;
 use crate::fixtures::{TRUE_RESPONSE, TestStudy, draw_normals, make_rng};
 use crate::inference::null_model::NullModel;
-use crate::inference::test_state::TestState;
+use crate::inference::test_state::{TestConfig, TestState};
 use crate::regression::gene::StandardisedGene;
+use crate::regression::mixed::robust::RobustFit;
 use crate::{Progress, Sample};
 
 type GeneGenerator<'a> = dyn Fn(usize, &Sample, f64) -> f64 + 'a;
@@ -18,12 +19,18 @@ fn test_genes(study: &TestStudy, to_value: impl Fn(usize, &Sample, f64) -> f64) 
         StandardisedGene::from_values(values.collect(), vec![1.0; errors.len()]).unwrap()
     };
     let genes: Vec<_> = (0..150).map(simulate_gene).collect();
-    let state = TestState::estimate(&context, 1440.0, 8, &genes, Progress::default().handle());
+    let config = TestConfig {
+        max_period: 1440.0,
+        max_latent_factor_count: 8,
+        min_prior_modes: [1e-3, 1e-2],
+    };
+    let state = TestState::estimate(&context, config, &genes, Progress::default().handle());
     let TestState { noise, candidates, null_distribution } = state.unwrap();
     let null_model = NullModel::new(&context.regression, &noise);
-    let test = WeatherTest::new(&context, &candidates, &null_distribution);
+    let test = WeatherTest::new(&context, &null_model, &candidates, &null_distribution);
     let test_gene = |gene| {
-        let (mut data, null) = null_model.fit_gene(context.design(), gene).unwrap();
+        let RobustFit { mut data, fit: null, .. } =
+            null_model.fit_gene(context.design(), gene).unwrap();
         test.test_gene(&context, gene, &mut data, null).unwrap().p_value.unwrap()
     };
     genes.iter().map(test_gene).collect()

@@ -186,24 +186,14 @@ impl<'a> MixedData<'a> {
 
     /// The same in `f64`, from the samples.
     pub fn compute_statistics(&self, rows: &[usize]) -> RowStatistics<f64> {
-        let SplitRows { means, contrasts } =
-            self.splitter.split(&self.select_values(&self.design.rows, rows), rows.len());
-        RowStatistics { means, within_gram: contrasts.compute_lower_gram() }
-    }
-
-    /// `rows` x samples, from the gene's rows and from `design_rows`.
-    fn select_values<F: Element>(
-        &self,
-        design_rows: &BlockMatrix<F>,
-        rows: &[usize],
-    ) -> BlockMatrix<F> {
-        let mut selected = design_rows.select_rows(rows);
+        let mut selected = self.design.rows.select_rows(rows);
         for (row, values) in &self.gene_rows {
             if let Some(index) = rows.iter().position(|other| other == row) {
-                selected.set_row(index, values.iter().copied().map(F::from_f64));
+                selected.set_row(index, values.iter().copied());
             }
         }
-        selected
+        let SplitRows { means, contrasts } = self.splitter.split(&selected, rows.len());
+        RowStatistics { means, within_gram: contrasts.compute_lower_gram() }
     }
 
     /// `rows` x time points: at each, the weighted product of a row's deviations from its mean with
@@ -215,13 +205,32 @@ impl<'a> MixedData<'a> {
             let mean = dot(&self.weights[range.clone()], &values[range.clone()]) / precision;
             range.clone().for_each(|i| factors[i] = (self.weights[i] * (values[i] - mean)) as f32);
         }
-        self.select_values(&self.design.f32_rows, rows).sum_columns(ranges, &factors)
+        let mut sums = self.design.f32_rows.sum_columns(ranges, &factors);
+        for (row, values) in &self.gene_rows {
+            let multiply = |i: usize| values[i] as f32 * factors[i];
+            sums.set_row(*row, ranges.iter().map(|range| range.clone().map(multiply).sum()));
+        }
+        sums.select_rows(rows)
     }
 
     /// The linear combination of the rows with `coefficients`, for each sample.
     pub fn combine_rows(&self, coefficients: &Col<f64>) -> Col<f64> {
-        let values = self.design.rows.combine_rows(&Vec::from_iter(coefficients.iter().copied()));
-        let mut values = ColRef::from_slice(&values).to_owned();
+        self.combine_rows_of(&self.design.rows, coefficients)
+    }
+
+    /// The same, with the design's rows in `f32`. It takes half of the time.
+    pub fn combine_f32_rows(&self, coefficients: &Col<f64>) -> Col<f64> {
+        self.combine_rows_of(&self.design.f32_rows, coefficients)
+    }
+
+    fn combine_rows_of<F: Element>(
+        &self,
+        design_rows: &BlockMatrix<F>,
+        coefficients: &Col<f64>,
+    ) -> Col<f64> {
+        let rounded: Vec<_> = coefficients.iter().copied().map(F::from_f64).collect();
+        let mut values =
+            Col::from_iter(design_rows.combine_rows(&rounded).into_iter().map(F::into));
         for (row, row_values) in &self.gene_rows {
             values += ColRef::from_slice(row_values) * coefficients[*row];
         }

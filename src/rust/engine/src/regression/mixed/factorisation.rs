@@ -9,6 +9,7 @@ use super::kalman::KalmanFilter;
 use super::variances::Variances;
 use crate::numeric::block_matrix::BlockMatrix;
 use crate::numeric::cholesky::factorise_in_place;
+use crate::numeric::matrix_product::multiply;
 use crate::numeric::simd::Element;
 use crate::settings::define_settings;
 
@@ -91,7 +92,6 @@ impl Factorisation {
             component_counts.push(count);
         }
         rows.extend(&data.adjustment_rows);
-        let integrated_count = rows.len() + data.covariate_count;
         rows.extend(&data.fixed_rows);
         rows.push(design.outcome_row);
         penalties.extend(get_fixed_penalties(data, rows.len() - penalties.len()));
@@ -112,11 +112,9 @@ impl Factorisation {
             data.covariate_count + data.adjustment_rows.len() + design.count_covariate_components();
         let residual_df = (sample_count - fixed_count as f64).max(1.0);
         let outcome = rows.len() - 1;
-        let log_pivot = |index: usize| 2.0 * lower[(index, index)].ln();
-        let deviance = residual_df * log_pivot(outcome)
+        let deviance = sum_log_pivots(data, &lower, residual_df)
             + filter.log_determinant
-            + log_prior_determinant
-            + (0..integrated_count).map(log_pivot).sum::<f64>();
+            + log_prior_determinant;
         let cancellation = |index: usize| diagonal[index] / lower[(index, index)].powi(2);
         let condition = residual_df * cancellation(outcome)
             + (0..outcome).map(cancellation).sum::<f64>()
@@ -133,6 +131,45 @@ impl Factorisation {
             condition,
         };
         deviance.is_finite().then_some(factorisation)
+    }
+
+    /// The equations for the `reduced` variances. These are at `variances`, of the same `data`. If the
+    /// only change is that some effects are excluded, it takes a fraction of the time of [`Self::new`].
+    pub fn reduce(
+        &self,
+        data: &MixedData,
+        variances: &Variances,
+        reduced: &Variances,
+    ) -> Option<Self> {
+        let mut pairs = variances.effects.iter().zip(&reduced.effects);
+        if reduced.process != variances.process || pairs.any(|(&old, &new)| new != old && new > 0.0)
+        {
+            return Self::new(data, reduced);
+        }
+        let (mut indices, mut component_counts) = (Vec::new(), self.component_counts.clone());
+        let mut deviance = self.deviance - sum_log_pivots(data, &self.lower, self.residual_df);
+        for (effect, range) in self.list_effect_ranges() {
+            if reduced.effects[effect] > 0.0 {
+                indices.extend(range);
+            } else {
+                component_counts[effect] = 0;
+                deviance -= range.len() as f64 * variances.effects[effect].ln();
+            }
+        }
+        indices.extend(self.random_row_count()..self.rows.len());
+        let roots =
+            Mat::from_fn(indices.len(), self.rows.len(), |i, j| self.lower[(indices[i], j)]);
+        let mut lower = multiply(roots.as_ref(), roots.transpose());
+        factorise_in_place(&mut lower)?;
+        Some(Self {
+            filter: self.filter.clone(),
+            rows: indices.iter().map(|&index| self.rows[index]).collect(),
+            component_counts,
+            deviance: deviance + sum_log_pivots(data, &lower, self.residual_df),
+            lower,
+            whitened_means: self.whitened_means.select_rows(&indices),
+            ..*self
+        })
     }
 
     pub fn random_row_count(&self) -> usize {
@@ -158,6 +195,14 @@ impl Factorisation {
     pub fn rss(&self) -> f64 {
         self.lower[(self.outcome_index(), self.outcome_index())].powi(2)
     }
+}
+
+/// The part of the deviance that depends on the Cholesky factor `lower`.
+fn sum_log_pivots(data: &MixedData, lower: &Mat<f64>, residual_df: f64) -> f64 {
+    let outcome = lower.nrows() - 1;
+    let integrated_count = outcome - (data.fixed_rows.len() - data.covariate_count);
+    let log_pivot = |index: usize| 2.0 * lower[(index, index)].ln();
+    residual_df * log_pivot(outcome) + (0..integrated_count).map(log_pivot).sum::<f64>()
 }
 
 /// The additions to the diagonal for the last `count` rows: fixed effects, and then the outcome.

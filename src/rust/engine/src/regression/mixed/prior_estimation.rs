@@ -5,7 +5,8 @@ use rayon::prelude::*;
 
 use super::prior::{DEFAULT_PRIOR, VariancePrior};
 use super::variance_likelihood::VarianceLikelihood;
-use crate::numeric::vector::{dot, normalise_logs};
+use crate::numeric::matrix_product::multiply;
+use crate::numeric::vector::{dot, normalise_logs, round_on_log_scale};
 use crate::settings::define_settings;
 
 define_settings! {
@@ -14,12 +15,8 @@ define_settings! {
         /// The standard deviations of the log-normal hyperpriors of `mode` and of `df`, about their
         /// defaults. One gene then moves neither by more than a fraction.
         hyperprior_sds: [f64; 2] = [1.0, 0.5],
-        /// The least `mode` of noise in time, and of any other random effect. Genes with
-        /// few reads resolve no smaller variance, and would leave the others too little of it. These
-        /// give uniform p-values to real genes under placebo weather (`docs/accuracy.md`).
-        min_modes: [f64; 2] = [1e-3, 1e-2],
-        /// Beyond it, the errors would be negligible in a typical gene.
-        max_mode: f64 = 10.0,
+        /// From a variance that no study resolves to one beside which the errors are negligible.
+        mode_bounds: [f64; 2] = [1e-5, 10.0],
         /// The range of `df`. With 1, the standard deviation has a half-Cauchy prior, whose tail
         /// spares a gene with far more correlated noise than the others (Gelman 2006).
         df_bounds: [f64; 2] = [0.1, 1.0],
@@ -30,19 +27,25 @@ define_settings! {
     }
 }
 
+/// Priors from many genes are rounded to this many values for each doubling, which is finer than
+/// their standard errors.
+pub const POOLED_STEPS_PER_DOUBLING: f64 = 4.0;
 /// The points of each grid on the log scale.
 const GRID_SIZE: usize = 48;
 
-/// The prior of each variance of `is_time_noise`, from each gene's `likelihoods` of them. Its log
-/// `mode` and log `df` are their posterior means, with each gene's other variances at theirs (a
-/// mean-field approximation). Without any likelihood, it is the default.
+/// The prior of each variance, from each gene's `likelihoods` of them. Its log `mode` and log `df` are
+/// their posterior means, with each gene's other variances at theirs (a mean-field approximation).
+/// Without any likelihood, it is the default.
+///
+/// Each mode is at least its element of `min_modes`. Genes with few reads resolve no smaller variance,
+/// and would leave the others too little of it.
 pub fn estimate_priors(
     likelihoods: &[&[Option<VarianceLikelihood>]],
-    is_time_noise: &[bool],
+    min_modes: &[f64],
 ) -> Vec<VariancePrior> {
-    let variance_count = is_time_noise.len();
+    let variance_count = min_modes.len();
     let variances = make_log_grid(SETTINGS.quadrature_bounds, GRID_SIZE);
-    let hyperpriors = SETTINGS.min_modes.map(|mode| Hyperprior::new(&variances, mode));
+    let hyperprior = Hyperprior::new(&variances);
     let mut priors = vec![DEFAULT_PRIOR; variance_count];
     // For each gene, the posterior mean of each variance less its estimate.
     let mut changes = vec![vec![0.0; variance_count]; likelihoods.len()];
@@ -57,7 +60,7 @@ pub fn estimate_priors(
         if observed.is_empty() {
             continue;
         }
-        priors[index] = hyperpriors[usize::from(!is_time_noise[index])].estimate_prior(&observed);
+        priors[index] = hyperprior.estimate_prior(&observed);
         let densities = priors[index].tabulate(&variances);
         let moments: Vec<_> = densities.iter().zip(&variances).map(|(p, v)| p * v).collect();
         let mut log_sum = 0.0;
@@ -70,6 +73,14 @@ pub fn estimate_priors(
         }
         priors[index].initial_variance = (log_sum / observed.len() as f64).exp();
     }
+    let pairs = priors.iter_mut().zip(min_modes);
+    for (prior, &min_mode) in pairs.filter(|(prior, _)| **prior != DEFAULT_PRIOR) {
+        prior.mode = prior.mode.max(min_mode);
+        prior.initial_variance = prior.initial_variance.max(min_mode);
+        for value in [&mut prior.mode, &mut prior.df, &mut prior.initial_variance] {
+            *value = round_on_log_scale(*value, POOLED_STEPS_PER_DOUBLING);
+        }
+    }
     priors
 }
 
@@ -81,9 +92,9 @@ struct Hyperprior {
 }
 
 impl Hyperprior {
-    fn new(variances: &[f64], min_mode: f64) -> Self {
+    fn new(variances: &[f64]) -> Self {
         let mut priors = Vec::new();
-        for mode in make_log_grid([min_mode, SETTINGS.max_mode], GRID_SIZE / 3) {
+        for mode in make_log_grid(SETTINGS.mode_bounds, GRID_SIZE / 2) {
             let dfs = make_log_grid(SETTINGS.df_bounds, GRID_SIZE / 6).into_iter();
             priors.extend(dfs.map(|df| VariancePrior { mode, df, ..DEFAULT_PRIOR }));
         }
@@ -95,7 +106,7 @@ impl Hyperprior {
     fn estimate_prior(&self, curves: &[&Vec<f64>]) -> VariancePrior {
         let default = DEFAULT_PRIOR;
         let curves = Mat::from_fn(curves.len(), self.densities.ncols(), |i, j| curves[i][j]);
-        let likelihoods = curves * self.densities.transpose();
+        let likelihoods = multiply(curves.as_ref(), self.densities.transpose());
         let compute_log_posterior = |(index, prior): (usize, &VariancePrior)| {
             let log_ratios = [prior.mode / default.mode, prior.df / default.df].map(f64::ln);
             let scores = log_ratios.iter().zip(SETTINGS.hyperprior_sds).map(|(x, sd)| x / sd);

@@ -36,9 +36,15 @@ impl ModifierProjections {
         };
         let ranges = data.design.time_point_ranges.iter();
         let moments: Vec<_> = ranges.zip(data.precisions()).map(compute_moments).collect();
-        let within_products = data.multiply_deviations(&fit.factorisation.rows, values);
-        let mut projections =
-            BlockMatrix::from_matrix(&fit.inverse).multiply_triangular(&within_products);
+        let varies_within =
+            |range: &Range<usize>| range.clone().any(|i| values[i] != values[range.start]);
+        let rows = &fit.factorisation.rows;
+        let mut projections = if data.design.time_point_ranges.iter().any(varies_within) {
+            let within_products = data.multiply_deviations(rows, values);
+            BlockMatrix::from_matrix(&fit.inverse).multiply_triangular(&within_products)
+        } else {
+            BlockMatrix::zeros(rows.len(), moments.len())
+        };
         for (sums, between) in projections.blocks_mut().zip(fit.projections.blocks()) {
             for ((sum, between), &[mean, _]) in sums.iter_mut().zip(between).zip(&moments) {
                 sum.0.iter_mut().zip(between.0).for_each(|(sum, x)| *sum += mean as f32 * x);
@@ -55,6 +61,26 @@ pub fn compute_partial_correlations(
     fit: &MixedFit,
     modifier: Option<&ModifierProjections>,
 ) -> Vec<f64> {
+    compute_scores_and_scales(rows, fit, modifier).map(|[score, scale]| score * scale).collect()
+}
+
+/// The score of each of `rows` times any `modifier`.
+pub fn compute_scores(
+    rows: &BlockMatrix<f32>,
+    fit: &MixedFit,
+    modifier: Option<&ModifierProjections>,
+) -> Vec<f64> {
+    let projections = modifier.map_or(&fit.projections, |modifier| &modifier.projections);
+    let residuals: Vec<_> = projections.row(fit.factorisation.outcome_index()).collect();
+    rows.multiply_vector(&residuals).into_iter().map(f64::from).collect()
+}
+
+/// The same, each with the reciprocal root of its information, or 0 if the fit's effects explain it.
+pub fn compute_scores_and_scales(
+    rows: &BlockMatrix<f32>,
+    fit: &MixedFit,
+    modifier: Option<&ModifierProjections>,
+) -> impl Iterator<Item = [f64; 2]> + use<> {
     let filter = &fit.factorisation.filter;
     let (projections, totals) = match modifier {
         Some(modifier) => {
@@ -66,12 +92,12 @@ pub fn compute_partial_correlations(
     let outcome = fit.factorisation.outcome_index();
     let take_score = |row| std::mem::take(&mut products[(row, outcome)]);
     let scores: Vec<f32> = (0..rows.nrows()).map(take_score).collect();
-    let to_correlation = |((score, total), explained): ((f32, f32), f32)| {
+    let add_scale = |((score, total), explained): ((f32, f32), f32)| {
         let information = total - explained;
         let is_estimable = information > MIN_RELATIVE_INFORMATION * total;
-        if is_estimable { f64::from(score / information.sqrt()) } else { 0.0 }
+        [score, if is_estimable { information.sqrt().recip() } else { 0.0 }].map(f64::from)
     };
-    scores.into_iter().zip(totals).zip(products.sum_row_squares()).map(to_correlation).collect()
+    scores.into_iter().zip(totals).zip(products.sum_row_squares()).map(add_scale)
 }
 
 /// The generalised sum of squares of each of `rows` times a modifier with `moments`.

@@ -1,24 +1,24 @@
 //! Weights that allow for unequal error variances and for outliers.
 
 use super::data::MixedData;
+use super::design::MixedDesign;
 use super::reml::{self, MixedFit};
 use super::variance_function::{
-    self, compute_shrinkage, compute_winsorised_mean, divide_elements, fit_group_variances,
-    fit_variance_function,
+    self, compute_winsorised_mean, divide_elements, fit_group_variances, fit_variance_function,
 };
-use super::variances::Variances;
 use crate::model::term::evaluate_harmonic;
-use crate::numeric::vector::multiply_elements;
+use crate::numeric::vector::{multiply_elements, weighted_dot};
 use crate::regression::design::{Design, Groups};
 use crate::regression::least_squares::LeastSquaresProblem;
 use crate::settings::define_settings;
 
 define_settings! {
     struct RobustSettings {
-        /// Updates of the weights. The second finds outliers that others had masked.
-        reweighting_count: usize = 2,
-        /// A smaller relative change in every weight is not worth a new fit.
-        weight_tolerance: f64 = 0.2,
+        /// The most updates of the weights. A later one finds outliers that others had masked.
+        max_reweighting_count: usize = 3,
+        /// The weights are final once their fit changes the errors by less than this proportion of
+        /// their sum of squares: a fifth of a standard deviation.
+        error_tolerance: f64 = 0.04,
     }
 }
 
@@ -34,7 +34,7 @@ pub struct Residuals {
 
 impl Residuals {
     pub fn new(data: &MixedData, fit: &MixedFit) -> Self {
-        let values = data.combine_rows(&fit.compute_residual_coefficients(data.design));
+        let values = data.combine_f32_rows(&fit.compute_residual_coefficients(data.design));
         let residual_scale = fit.factorisation.rss().sqrt();
         let [mut residuals, mut errors, mut leverages] =
             [(); _].map(|()| vec![0.0; values.nrows()]);
@@ -55,33 +55,49 @@ impl Residuals {
     }
 }
 
-/// Alternates between REML, from `variances`, and the robust weights. `data` has the columns of
-/// `problem`. `None` if the covariance cannot be factorised.
+/// A gene's data under its robust weights, and their fit.
+pub struct RobustFit<'a> {
+    pub data: MixedData<'a>,
+    pub fit: MixedFit,
+    /// If it is 1, the residuals of the initial fit were accurate enough for the weights.
+    pub reweighting_count: usize,
+}
+
+/// Alternates between the robust weights and REML, from a `fit` of `data` under any weights. `data`
+/// has the columns of `problem`. `None` if the covariance cannot be factorised.
 pub fn estimate_robustly<'a>(
     problem: &LeastSquaresProblem,
     mut data: MixedData<'a>,
-    mut variances: Variances,
-) -> Option<(MixedData<'a>, MixedFit)> {
+    mut fit: MixedFit,
+) -> Option<RobustFit<'a>> {
     let reml::RemlSettings { coarse_tolerance, fine_tolerance, .. } = reml::SETTINGS;
-    for _ in 0..SETTINGS.reweighting_count {
-        let fit = MixedFit::estimate(&data, variances, coarse_tolerance)?;
-        let weights = compute_robust_weights(problem, &data, &fit);
-        let is_close =
-            |(new, old): (&f64, &f64)| (new - old).abs() <= SETTINGS.weight_tolerance * old;
-        let process_sds = estimate_process_sds(problem.design, &data, &fit);
-        if !weights.iter().zip(&data.weights).all(is_close) {
+    let mut residuals = Residuals::new(&data, &fit);
+    let mut reweighting_count = 0;
+    while reweighting_count < SETTINGS.max_reweighting_count {
+        reweighting_count += 1;
+        let weights = weigh_residuals(problem, data.design, &residuals);
+        if weights != data.weights {
             data = MixedData::new(data.design, problem, weights);
-        } else if process_sds == data.process_sds {
-            let fit = fit.optimise(&data, fine_tolerance);
-            return Some((data, fit));
         }
-        (variances, data.process_sds) = (fit.next_variances, process_sds);
+        fit = MixedFit::estimate(&data, fit.next_variances, coarse_tolerance)?;
+        let previous = std::mem::replace(&mut residuals, Residuals::new(&data, &fit));
+        let errors = &residuals.errors;
+        let changes: Vec<_> = errors.iter().zip(previous.errors).map(|(a, b)| a - b).collect();
+        let [change, total] = [&changes, errors].map(|x| weighted_dot(x, x, &data.weights));
+        if change <= SETTINGS.error_tolerance * total {
+            break;
+        }
     }
-    let fit = MixedFit::estimate(&data, variances, fine_tolerance)?;
-    Some((data, fit))
+    let process_sds = estimate_process_sds(problem.design, &data, &fit);
+    if process_sds != data.process_sds {
+        data.process_sds = process_sds;
+        fit = MixedFit::new(&data, fit.next_variances)?;
+    }
+    let fit = fit.optimise(&data, fine_tolerance);
+    Some(RobustFit { data, fit, reweighting_count })
 }
 
-/// The next value of [`MixedData::process_sds`]: a function of the site, the time of day and the date,
+/// The value of [`MixedData::process_sds`]: a function of the site, the time of day and the date,
 /// from the standardised innovations of `fit`. The weather varies most at certain times, and so does
 /// noise that it could imitate.
 fn estimate_process_sds(design: &Design, data: &MixedData, fit: &MixedFit) -> Vec<f64> {
@@ -92,7 +108,7 @@ fn estimate_process_sds(design: &Design, data: &MixedData, fit: &MixedFit) -> Ve
     let compute_square = |&time: &usize| {
         let square = f64::from(fit.innovations[(outcome, time)]).powi(2);
         let leverage = f64::from(totals[time]) - square;
-        data.process_sds[time].powi(2) * square / (1.0 - leverage).max(f32::EPSILON.into())
+        square / (1.0 - leverage).max(f32::EPSILON.into())
     };
     let squares: Vec<_> = times.iter().map(compute_square).collect();
     let indices: Vec<_> = times.iter().map(|&t| data.design.time_point_ranges[t].start).collect();
@@ -135,9 +151,15 @@ pub fn compute_robust_weights(
     data: &MixedData,
     fit: &MixedFit,
 ) -> Vec<f64> {
-    let LeastSquaresProblem { design, gene, .. } = problem;
-    let Residuals { residuals, errors, leverages } = Residuals::new(data, fit);
-    let mut weights = multiply_elements(&gene.weights, &data.design.sample_weights);
+    weigh_residuals(problem, data.design, &Residuals::new(data, fit))
+}
+
+fn weigh_residuals(
+    LeastSquaresProblem { design, gene, .. }: &LeastSquaresProblem,
+    mixed: &MixedDesign,
+    Residuals { residuals, errors, leverages }: &Residuals,
+) -> Vec<f64> {
+    let mut weights = multiply_elements(&gene.weights, &mixed.sample_weights);
     let indices: Vec<_> = (0..weights.len()).filter(|&i| weights[i] > 0.0).collect();
     let compute_square =
         |&i: &usize| weights[i] * errors[i].powi(2) / (1.0 - leverages[i]).max(f64::EPSILON);
@@ -156,25 +178,6 @@ pub fn compute_robust_weights(
         weights[i] /= variance * (ratio / cap).max(1.0);
     }
     weights
-}
-
-/// How far the plain mean of `residuals` is above their weighted mean, beyond chance.
-///
-/// Weights are informative when samples of low weight are also biased: the log of a small count is
-/// too low on average, and so are most outliers. A weighted fit then describes the best samples,
-/// and overestimates a typical one. This is Hausman's contrast, shrunk by James and Stein's factor.
-pub fn estimate_weighting_bias(residuals: &[f64], weights: &[f64]) -> f64 {
-    let observed = || residuals.iter().zip(weights).filter(|&(_, &weight)| weight > 0.0);
-    let count = observed().count() as f64;
-    let total_weight: f64 = weights.iter().sum();
-    let error_variance = observed().map(|(r, weight)| weight * r * r).sum::<f64>() / count;
-    let (mut contrast, mut variance) = (0.0, 0.0);
-    for (residual, weight) in observed() {
-        let coefficient = count.recip() - weight / total_weight;
-        contrast += coefficient * residual;
-        variance += coefficient * coefficient * error_variance / weight;
-    }
-    contrast * compute_shrinkage(contrast * contrast / variance, 1)
 }
 
 #[cfg(test)]

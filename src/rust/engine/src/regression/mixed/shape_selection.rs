@@ -74,7 +74,9 @@ pub fn select_effects(data: &MixedData, start: MixedFit) -> Option<SelectedEffec
     indices.iter().for_each(|&index| variances_without_shapes.effects[index] = 0.0);
     let gain = match variances_without_shapes.effects == fit.variances.effects {
         true => 0.0,
-        false => Factorisation::new(data, &variances_without_shapes)
+        false => fit
+            .factorisation
+            .reduce(data, &fit.variances, &variances_without_shapes)
             .map_or(f64::INFINITY, |other| other.deviance - fit.factorisation.deviance),
     };
     let MixedFit { variances, effect_df, .. } =
@@ -104,7 +106,7 @@ fn choose_fit(data: &MixedData, full: Estimate, reduced: Variances, min_gain: f6
         let MixedFit { factorisation, variances, .. } = fit.optimise(data, SETTINGS.tolerance);
         Estimate { factorisation, variances }
     };
-    Factorisation::new(data, &reduced)
+    (full.factorisation.reduce(data, &full.variances, &reduced))
         .filter(|other| compute_gain(other) < SETTINGS.max_substitutable_gain)
         .map(estimate_anew)
         .filter(|other| compute_gain(&other.factorisation) < min_gain)

@@ -3,6 +3,7 @@
 use super::design::{MixedDesign, RandomEffect};
 use super::kalman::{DAY_INDEX, DRIFT_INDEX, ProcessVariances};
 use super::prior::VariancePrior;
+use crate::numeric::vector::round_on_log_scale;
 use crate::settings::define_settings;
 
 define_settings! {
@@ -13,8 +14,7 @@ define_settings! {
         min_offset_variance: f64 = 100.0,
         /// The range of a variance. The upper end keeps the Cholesky decomposition stable.
         bounds: [f64; 2] = [1e-7, 1e6],
-        /// Estimates are rounded to this many values for each doubling. A step has `f32` rounding
-        /// errors, which would otherwise let the unit of the data change the path of a search.
+        /// Estimates are rounded to this many values for each doubling.
         steps_per_doubling: f64 = 32.0,
     }
 }
@@ -53,8 +53,7 @@ impl Variances {
     pub(super) fn scale(&self, ratios: &[f64]) -> Self {
         let mut scaled = self.clone();
         for (variance, ratio) in scaled.iter_mut().filter(|variance| **variance > 0.0).zip(ratios) {
-            let steps = ((*variance * ratio).log2() * SETTINGS.steps_per_doubling).round();
-            *variance = (steps / SETTINGS.steps_per_doubling).exp2();
+            *variance = round_on_log_scale(*variance * ratio, SETTINGS.steps_per_doubling);
         }
         scaled
     }

@@ -29,6 +29,8 @@ fn make_config(fit: FitConfig) -> TrainingConfig {
     let stages =
         vec![OptimisationStage { objective: ObjectiveKind::Deviance, max_evaluations: 300 }];
     TrainingConfig {
+        starts_from_grid: true,
+        min_prior_modes: [1e-3, 1e-2],
         allows_second_response: false,
         grids: vec![make_grid_spec(0), make_grid_spec(1)],
         min_gate_open_minutes: 0.0,

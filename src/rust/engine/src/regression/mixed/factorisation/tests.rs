@@ -66,3 +66,20 @@ fn single_precision_is_used_only_where_its_deviance_is_accurate() {
     }
     assert!((4..20).contains(&f32_count), "{f32_count}");
 }
+
+#[test]
+fn reduced_equations_are_those_without_the_effect() {
+    let fixture = MixedFixture::new(1);
+    let problem = fixture.make_problem(&fixture.true_columns);
+    let data = MixedData::new(&fixture.design, &problem, fixture.gene.weights.clone());
+    let variances = fixture.make_variances();
+    let full = Factorisation::new_f64(&data, &variances).unwrap();
+    for index in 0..variances.effects.len() {
+        let mut fewer = variances.clone();
+        fewer.effects[index] = 0.0;
+        let reduced = full.reduce(&data, &variances, &fewer).unwrap();
+        let expected = Factorisation::new_f64(&data, &fewer).unwrap();
+        assert_eq!(reduced.rows, expected.rows);
+        assert_close(reduced.deviance, expected.deviance, 1e-5);
+    }
+}

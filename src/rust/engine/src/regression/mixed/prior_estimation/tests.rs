@@ -15,7 +15,7 @@ fn estimate_prior(gene_count: usize, variance: f64) -> VariancePrior {
         })]
     };
     let genes: Vec<_> = (0..gene_count).map(simulate_gene).collect();
-    estimate_priors(&Vec::from_iter(genes.iter().map(|gene| gene.as_slice())), &[true])[0]
+    estimate_priors(&Vec::from_iter(genes.iter().map(|gene| gene.as_slice())), &[1e-3])[0]
 }
 
 #[test]
