@@ -91,6 +91,7 @@ test_that("an early exit from training cancels its job, and the next job is unaf
 test_that("the binding rejects an unknown method name, and reports it verbatim", {
   config <- list(
     grids = list(), min_gate_open_minutes = 0, stages = list(), max_refinement_evaluations = 0,
+    starts_from_grid = TRUE, min_prior_modes = min_prior_modes,
     fit_method = "fit.%s"
   )
   start_job <- function(config) wait_for_job(start_training(list(config = config, threads = 1)))

@@ -36,8 +36,9 @@ define_settings! {
         gate_count: usize = 6,
         /// Of those gates: between a cosine and a rectangle.
         gate_log_steepness: f64 = 1.1,
-        /// The weight of no gate, beside 1 for all gates together.
-        ungated_weight: f64 = 0.6,
+        /// The weight of no gate, beside 1 for all gates together. Four in five responding genes of
+        /// field rice have their best candidate among those without a gate.
+        ungated_weight: f64 = 4.0,
         /// In time points, as the reciprocal of the sum of squared leverages. A response at fewer
         /// cannot be distinguished from an outlying time point.
         min_effective_time_points: f64 = 4.0,
