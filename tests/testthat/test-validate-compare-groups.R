@@ -159,7 +159,7 @@ test_that("opposite responses of two genotypes are found, and noise gets none", 
   predicted <- prediction.matrix(models, design$attribute, design$weather)
   slopes <- coef(lm(predicted ~ samples$group / design$heat))[3:4, ]
   expect_lt(max(abs(apply(slopes, 1, median) - c(1, -1))), 0.12)
-  expect_identical(read.models(write.models(models, withr::local_tempfile())), models)
+  expect_identical(c(read.models(write.models(models, withr::local_tempfile()))), c(models))
 
   withr::local_seed(2)
   round_effects <- matrix(rnorm(12 * 300, sd = 0.4), 12)[samples$round, ]

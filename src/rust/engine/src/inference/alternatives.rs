@@ -13,13 +13,14 @@ use crate::model::response::ResponseParams;
 use crate::numeric::block_matrix::BlockMatrix;
 use crate::numeric::order_statistics::argmax;
 use crate::numeric::simd::F32_LANES;
-use crate::numeric::vector::multiply_elements;
+use crate::numeric::vector::{dot, multiply_elements};
 use crate::regression::design::{Design, WeatherColumns};
 use crate::regression::mixed::data::MixedData;
 use crate::regression::mixed::products::{
     ModifierProjections, compute_partial_correlations, compute_scores, compute_scores_and_scales,
 };
 use crate::regression::mixed::reml::MixedFit;
+use crate::regression::mixed::robust::Residuals;
 use crate::regression::modifier::Modifier;
 use crate::settings::define_settings;
 
@@ -179,11 +180,20 @@ impl Alternatives {
         self.list_sets(data, fit).enumerate().flat_map(compute_set).collect()
     }
 
-    /// The partial correlation of each candidate, in a `fit` that differs from the typical one only
-    /// in its outcome.
-    pub fn compute_typical_correlations(&self, fit: &MixedFit) -> Vec<f64> {
-        let scores = compute_scores(&self.candidates.values, fit, None);
-        multiply_elements(&scores, &self.typical_scales[0])
+    /// The same in a `fit` that differs from the typical one only in its outcome.
+    pub fn compute_typical_correlations(&self, data: &MixedData, fit: &MixedFit) -> Vec<f64> {
+        let mut scores = compute_scores(&self.candidates.values, fit, None);
+        // A score is also the product of its column with the weighted errors.
+        let errors = multiply_elements(&Residuals::new(data, fit).errors, &data.weights);
+        let scale = fit.factorisation.rss().sqrt();
+        for (_, values) in &self.modifiers {
+            let sum_products = |range: &Range<usize>| {
+                (dot(&errors[range.clone()], &values[range.clone()]) / scale) as f32
+            };
+            let sums: Vec<_> = data.design.time_point_ranges.iter().map(sum_products).collect();
+            scores.extend(self.ungated_values.multiply_vector(&sums).into_iter().map(f64::from));
+        }
+        multiply_elements(&scores, &self.typical_scales.concat())
     }
 
     /// The index of the candidate of the alternative at `index`, and its modifier.

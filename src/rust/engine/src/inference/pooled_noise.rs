@@ -22,13 +22,13 @@ use crate::settings::define_settings;
 define_settings! {
     struct PooledNoiseSettings {
         /// The most factors. It bounds the time for each gene.
-        max_factor_count: usize = 16,
+        max_factor_count: usize = 24,
         /// The control genes, and the degrees of freedom, that each factor needs. A gene's own noise
         /// is then a small part of the scores.
         min_count_per_factor: usize = 12,
         /// A factor's eigenvalue exceeds the largest one of independent noise (Marchenko and Pastur)
-        /// by this ratio, which allows for unequal variances of the samples.
-        min_eigenvalue_ratio: f64 = 1.2,
+        /// by this ratio, which allows for chance. A weak factor has little prior variance.
+        min_eigenvalue_ratio: f64 = 1.05,
         /// Steps of subspace iteration, on twice as many vectors as factors.
         iteration_count: usize = 4,
         /// Steps for the proportion of controls, within which it settles.

@@ -133,7 +133,7 @@ fn estimate_pooled_noise(
         let alternatives = &test.alternatives;
         let (data, fit, correlations) = match null_model.refit_typical(problem) {
             Some((data, fit)) => {
-                let correlations = alternatives.compute_typical_correlations(&fit);
+                let correlations = alternatives.compute_typical_correlations(&data, &fit);
                 (data, fit, correlations)
             }
             None => {
@@ -144,9 +144,8 @@ fn estimate_pooled_noise(
         };
         let mut noise = GeneNoise::new(gene, &data, &fit)?;
         if test.is_testable(gene) {
-            let (weights, df) =
-                (alternatives.candidates.list_weights(), fit.factorisation.residual_df);
-            let evidence = Evidence::new(&correlations[..weights.len()], &weights, df);
+            let evidence =
+                Evidence::new(&correlations, &alternatives.weights, fit.factorisation.residual_df);
             noise.bayes_factor = evidence.compute_log_total().exp();
         }
         Some(noise)

@@ -3,7 +3,7 @@
 //! Samples of low weight may also be biased: the log of a small count is too low on average. A
 //! weighted fit then describes the best samples, and mispredicts a typical one.
 
-use super::mixed::variance_function::compute_winsorised_mean;
+use super::mixed::variance_function::{compute_shrinkage, compute_winsorised_mean};
 use crate::numeric::gram::Gram;
 use crate::numeric::vector::{dot, multiply_elements};
 use crate::settings::define_settings;
@@ -54,7 +54,7 @@ fn shrink_contrast(columns: &[&[f64]], residuals: &[f64], weights: &[f64]) -> Ve
     let rss = reduced.compute_rss(&weighted, count);
     let statistic = (1.0 - full.compute_rss(&weighted, count) / rss) * squares.len() as f64;
     let df = full.columns.len() - reduced.columns.len();
-    let shrinkage = if df > 0 && statistic > df as f64 { 1.0 - df as f64 / statistic } else { 0.0 };
+    let shrinkage = if df > 0 && statistic > 0.0 { compute_shrinkage(statistic, df) } else { 0.0 };
 
     let unweighted = unweighted.cholesky(0..count).solve_coefficients(&unweighted, count);
     let pairs = unweighted.into_iter().zip(reduced.solve_coefficients(&weighted, count));

@@ -1,6 +1,6 @@
 use super::Alternatives;
 use crate::fixtures::mixed_model::MixedFixture;
-use crate::fixtures::{assert_close, draw_normals, draw_weights, make_rng};
+use crate::fixtures::{assert_all_close, assert_close, draw_normals, draw_weights, make_rng};
 use crate::inference::bayes_factor::Evidence;
 use crate::inference::candidates::{Candidates, list_candidates};
 use crate::inference::null_model::NullModel;
@@ -22,6 +22,8 @@ fn the_bayes_factor_of_the_classes_is_near_the_exact_one() {
             typical,
         )
     });
+    let correlations = approximate.compute_typical_correlations(&typical_data, &typical.fit);
+    assert_all_close(&correlations, &exact.compute_correlations(&typical_data, &typical.fit), 1e-3);
     let responses = true_columns.iter().next().unwrap();
     let mut errors = Vec::new();
     for effect in [0.0, 1.0, 2.0, 4.0].repeat(10) {
