@@ -4,8 +4,6 @@ use std::collections::BTreeMap;
 
 use super::bayes_factor::Evidence;
 use super::candidates::Candidate;
-use crate::numeric::vector::round_on_log_scale;
-use crate::regression::mixed::prior_estimation::POOLED_STEPS_PER_DOUBLING;
 use crate::settings::define_settings;
 
 define_settings! {
@@ -59,11 +57,8 @@ pub fn estimate_candidate_weights(candidates: &mut [Candidate], evidence: &[&Evi
     }
     let floor = SETTINGS.min_initial_proportion;
     for (candidate, class) in candidates.iter_mut().zip(classes) {
-        candidate.weight *=
-            round_on_log_scale(floor + (1.0 - floor) * ratios[class], POOLED_STEPS_PER_DOUBLING);
+        candidate.weight *= floor + (1.0 - floor) * ratios[class];
     }
-    let total: f64 = candidates.iter().map(|candidate| candidate.weight).sum();
-    candidates.iter_mut().for_each(|candidate| candidate.weight /= total);
 }
 
 #[cfg(test)]

@@ -3,8 +3,6 @@ use crate::ResponseParams;
 use crate::fixtures::{TRUE_RESPONSE, assert_all_close};
 use crate::inference::bayes_factor::Evidence;
 use crate::inference::candidates::Candidate;
-use crate::numeric::vector::round_on_log_scale;
-use crate::regression::mixed::prior_estimation::POOLED_STEPS_PER_DOUBLING;
 
 /// The weights of a candidate for each of two factors, after genes that respond to the first.
 fn estimate_weights(gene_count: usize) -> [f64; 2] {
@@ -24,9 +22,6 @@ fn the_weights_are_the_dirichlet_posterior_mixed_with_the_initial_ones() {
     for gene_count in [0, 1, 300] {
         let posterior = prior_gene_count / 2.0 / (prior_gene_count + gene_count as f64);
         let unused = min_initial_proportion / 2.0 + (1.0 - min_initial_proportion) * posterior;
-        let rounded = [1.0 - unused, unused]
-            .map(|weight| round_on_log_scale(weight, POOLED_STEPS_PER_DOUBLING));
-        let expected = rounded.map(|weight| weight / (rounded[0] + rounded[1]));
-        assert_all_close(&estimate_weights(gene_count), &expected, 1e-6);
+        assert_all_close(&estimate_weights(gene_count), &[1.0 - unused, unused], 1e-6);
     }
 }

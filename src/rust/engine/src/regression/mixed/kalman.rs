@@ -183,7 +183,8 @@ fn run_filter_with<S: Simd, F: Element>(
     variances: [F; COMPONENT_COUNT],
 ) -> KalmanFilter<F> {
     let (zero, one) = (F::zero().splat(simd), F::one().splat(simd));
-    let difference_step = F::epsilon().sqrt();
+    // The usual square root would leave rounding errors that change the path of REML in `f32`.
+    let difference_step = F::epsilon().cbrt();
     let mut lane_variances = [zero; COMPONENT_COUNT];
     for (component, vector) in lane_variances.iter_mut().enumerate() {
         let mut stored = F::store(variances[component].splat(simd));

@@ -24,12 +24,12 @@ define_settings! {
         quadrature_bounds: [f64; 2] = [1e-6, 1e4],
         /// Passes over the variances, within which confounded ones settle.
         sweep_count: usize = 4,
+        /// Estimates are rounded to this many values for each doubling, which is finer than their
+        /// standard errors.
+        steps_per_doubling: f64 = 4.0,
     }
 }
 
-/// Priors from many genes are rounded to this many values for each doubling, which is finer than
-/// their standard errors.
-pub const POOLED_STEPS_PER_DOUBLING: f64 = 4.0;
 /// The points of each grid on the log scale.
 const GRID_SIZE: usize = 48;
 
@@ -78,7 +78,7 @@ pub fn estimate_priors(
         prior.mode = prior.mode.max(min_mode);
         prior.initial_variance = prior.initial_variance.max(min_mode);
         for value in [&mut prior.mode, &mut prior.df, &mut prior.initial_variance] {
-            *value = round_on_log_scale(*value, POOLED_STEPS_PER_DOUBLING);
+            *value = round_on_log_scale(*value, SETTINGS.steps_per_doubling);
         }
     }
     priors
