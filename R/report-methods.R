@@ -96,6 +96,9 @@ describe_search_methods <- function(recipe) {
     gridsearch = "a grid search", cluster = "a grid search on the exemplars of gene clusters",
     manual = "given initial values"
   )
+  if (has_test(recipe) && utils::tail(recipe$optim, 1) != "none") {
+    starts[["gridsearch"]] <- "a thinned grid and the test's best candidates"
+  }
   c(
     paste0(
       "A response is the mean, over a period before sampling, of a stimulus that begins at a ",

@@ -228,12 +228,16 @@ fn run_filter_with<S: Simd, F: Element>(
                 get_lane::<S, F>(gain, 0) * inverse_sd
             });
         }
-        step.scale = get_lane::<S, F>(innovation_precision, 0).sqrt() * inverse_sd;
+        let filter_precision = get_lane::<S, F>(innovation_precision, 0);
+        step.scale = filter_precision.sqrt() * inverse_sd;
         let excess = variance - get_lane::<S, F>(variance, 0).splat(simd);
-        differences = excess.mul_add(innovation_precision, differences);
+        // Twice the change in the log of the innovation's variance, by the trapezoidal rule.
+        differences =
+            excess.mul_add(innovation_precision + filter_precision.splat(simd), differences);
         *slot = get_lane::<S, F>(inflation, 0);
     }
-    let traces = map_states!(c => (get_lane::<S, F>(differences, c + 1) / difference_step).into());
+    let step_size: f64 = difference_step.into();
+    let traces = map_states!(c => Into::<f64>::into(get_lane::<S, F>(differences, c + 1)) / (2.0 * step_size));
     // One logarithm serves several time points, whose product cannot overflow.
     let multiply = |factors: &[F]| factors.iter().map(|&factor| factor.into()).product::<f64>();
     let log_determinant = determinants.chunks(16).map(|chunk| multiply(chunk).ln()).sum();
