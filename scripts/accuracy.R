@@ -1,7 +1,7 @@
 # Prints tables of docs/accuracy.md, with FIT installed. Run it from the repository's root.
 # Usage: Rscript scripts/accuracy.R DATA_DIRECTORY [SECTION...] [GENE_COUNT]
-# The default is all `sections`, and all genes. The section `peer` needs FIT 0.0.6 in the library
-# FIT_PEER_LIB, and `terms` needs limma.
+# The default is all `sections`, and all genes. The sections `peer` and `speed` need FIT 0.0.6 in
+# the library FIT_PEER_LIB, and `terms` and `speed` need limma.
 
 library(FIT, warn.conflicts = FALSE)
 source("scripts/public-data.R")
@@ -300,6 +300,54 @@ measure_peer <- function() {
   ))
 }
 
+count_cpu_seconds <- function(code) sum(system.time(code)[c("user.self", "sys.self")])
+
+# limma-voom with each factor's mean over 1, 6 and 24 hours, beside curves in age and time of day.
+rank_by_limma <- function(season) {
+  samples <- season$attribute
+  rows <- findInterval(samples$time, season$weather$time)
+  windows <- mapply(rep(field_envs, 3), rep(c(6, 36, 144), each = 2), FUN = function(env, count) {
+    stats::filter(season$weather[[env]], rep(1 / count, count), sides = 1)[rows]
+  })
+  clock <- cbind(cospi(outer(samples$hour / 12, 1:2)), sinpi(outer(samples$hour / 12, 1:2)))
+  curves <- cbind(clock[, c(1, 3)], splines::ns(samples$age, 3))
+  design <- cbind(windows, 1, clock[, c(2, 4)], curves, samples$type * cbind(1, curves))
+  reads <- limma::voom(edgeR::calcNormFactors(edgeR::DGEList(t(season$counts))), design)
+  limma::topTable(limma::eBayes(limma::lmFit(reads, design)), seq_len(ncol(windows)), Inf)
+}
+
+# FIT 0.0.6 is charged for a further gene, without its set-up.
+measure_speed <- function() {
+  season <- read_rice_seasons(data_directory, gene_count, min_mean_count = 0)$train
+  lapply(c("edgeR", "limma", "splines"), loadNamespace)
+  limma_ratio <- count_cpu_seconds(rank.genes(train_fit(fits[1], make.study(
+    convert.counts(season$counts, season$attribute), season$attribute, season$weather
+  )))) / count_cpu_seconds(rank_by_limma(season))
+  make_job <- function(genes) {
+    season <- list(
+      attribute = rice$train$attribute[1:8], weather = rice$train$weather,
+      expression = study$expression[, genes]
+    )
+    list(
+      train = season, test = season, envs = field_envs, grid = make_peer_grid(4 * 1:6),
+      gate_minutes = 0
+    )
+  }
+  peer_seconds <- sapply(list(1:2, 1:6), function(genes) {
+    callr::r(
+      function(time, run, job) time(run(job)),
+      list(count_cpu_seconds, predict_job, make_job(genes)),
+      libpath = c(Sys.getenv("FIT_PEER_LIB"), .libPaths())
+    )
+  })
+  seconds_per_gene <- count_cpu_seconds(predict_job(make_job(TRUE))) / ncol(study$expression)
+  print_table(c("Field rice", "Ratio of CPU times"), list(
+    "FIT over limma-voom, from counts to a ranked list of all genes" = format_ratio(limma_ratio),
+    "FIT 0.0.6 over FIT, to train and predict" =
+      sprintf("%.0f", signif(diff(peer_seconds) / 4 / seconds_per_gene, 2))
+  ))
+}
+
 measure_attributes <- function() {
   models <- get_models()
   samples <- next_year$attribute$data
@@ -450,7 +498,8 @@ sections <- list(
   discoveries = measure_discoveries, placebos = measure_placebos, studies = measure_studies,
   chambers = measure_chambers, prediction = measure_prediction, calibration = measure_calibration,
   peer = measure_peer, terms = measure_terms, groups = measure_groups,
-  attributes = measure_attributes, "gene-sets" = measure_gene_sets, qtl = measure_qtl
+  attributes = measure_attributes, "gene-sets" = measure_gene_sets, qtl = measure_qtl,
+  speed = measure_speed
 )
 section_names <- arguments[-1][!is_count]
 if (length(section_names) == 0) section_names <- names(sections)
