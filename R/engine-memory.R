@@ -16,6 +16,7 @@ check_training_memory <- function(data, thread_count, models_per_gene = 1) {
   ensemble_bytes <- 8 * feature_count * (6 * sample_count + 4 * min(sample_count, feature_count))
   # The copies of the test's candidates in pooling, and each thread's block of the grid.
   search_bytes <- time_point_count * (50000 * factor_count + 10000 * thread_count)
+  # An upper bound on a batch of the fit, and on the genes that are pooled.
   batch_bytes <- 120 * sample_count * min(gene_count, max(2.5e6 / sample_count, 256))
   result_bytes <- gene_count * models_per_gene * (bytes_per_model + 24 * feature_count)
   copy_count <- if (all(data$is_included)) 0 else 1 + !is.null(data$weight)

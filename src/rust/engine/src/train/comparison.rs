@@ -17,8 +17,8 @@ use crate::search::context::Workspace;
 use crate::search::covariate_residuals::PreparedGene;
 
 /// Compares the genotypes of the samples, of which there are at least two, for each of `genes`.
-/// The result is `None` for a gene that is unexpressed, lacks a test or cannot be fitted. Panics if the fit
-/// method of `config` has no test.
+/// The result is `None` for a gene that is unexpressed, lacks a test or cannot be fitted. Panics
+/// if the fit method of `config` has no test.
 pub fn compare_groups(
     data: TrainingData,
     config: &TrainingConfig,

@@ -18,7 +18,7 @@ use crate::settings::define_settings;
 define_settings! {
     struct PipelineSettings {
         /// Samples times genes in a batch. It bounds the memory, at about 120 bytes each.
-        max_batch_elements: usize = 2_500_000,
+        max_batch_elements: usize = 1_000_000,
         /// Genes. A batch recomputes the grid's bases, which smaller ones would not amortise.
         min_batch_size: usize = 256,
         /// The most genes in one rayon task. Their costs vary, so small tasks balance the threads.
