@@ -1,14 +1,13 @@
 //! The matrix of correlations between genes, in `f32`.
 
-use pulp::Simd;
+use faer::{Mat, MatMut};
 use rayon::prelude::*;
 
-use crate::numeric::gemm::{BLOCK_COLUMNS, PANEL_WIDTH, PanelRow, multiply_panel, pack_panel};
-use crate::numeric::simd::{AlignedF32x16, arch, as_flattened};
+use crate::numeric::matrix_product::multiply_into;
 use crate::progress::{Cancelled, ProgressHandle};
 
-/// The number of rows that are multiplied with a panel while it is in the cache.
-const ROWS_PER_BLOCK: usize = 16 * BLOCK_COLUMNS;
+/// The number of rows in one task of a thread.
+const ROWS_PER_BLOCK: usize = 96;
 
 pub struct Similarities {
     /// In row-major order.
@@ -24,13 +23,15 @@ impl Similarities {
         is_absolute: bool,
         progress: ProgressHandle,
     ) -> Result<Self, Cancelled> {
-        let pack = |genes| pack_panel(genes, rows[0].len(), |gene: &&[f64], i| gene[i] as f32);
-        let panels: Vec<_> = columns.par_chunks(PANEL_WIDTH).map(pack).collect();
+        let to_matrix =
+            |genes: &[&[f64]]| Mat::from_fn(rows[0].len(), genes.len(), |i, j| genes[j][i] as f32);
+        let column_profiles = to_matrix(columns);
         let column_count = columns.len();
         let mut values = vec![0.0; rows.len() * column_count];
         let outputs = values.par_chunks_mut(ROWS_PER_BLOCK * column_count);
         outputs.zip(rows.par_chunks(ROWS_PER_BLOCK)).try_for_each(|(values, profiles)| {
-            fill_block(profiles, &panels, values);
+            let product = MatMut::from_column_major_slice_mut(values, column_count, profiles.len());
+            multiply_into(product, column_profiles.transpose(), to_matrix(profiles).as_ref());
             if is_absolute {
                 values.iter_mut().for_each(|value| *value = value.abs());
             }
@@ -57,28 +58,6 @@ impl Similarities {
         let (_, &mut lower, above) = pairs.select_nth_unstable_by(low, f32::total_cmp);
         let upper = if high > low { above.iter().copied().fold(f32::MAX, f32::min) } else { lower };
         f64::from(lower) + rank.fract() * (f64::from(upper) - f64::from(lower))
-    }
-}
-
-#[pulp::with_simd(fill_block = arch())]
-#[inline(always)]
-fn fill_block_with<S: Simd>(
-    simd: S,
-    profiles: &[&[f64]],
-    panels: &[Vec<PanelRow>],
-    values: &mut [f32],
-) {
-    let column_count = values.len() / profiles.len();
-    let mut packed: Vec<_> =
-        profiles.iter().flat_map(|profile| AlignedF32x16::pack(profile.iter().copied())).collect();
-    let mut products = vec![PanelRow::default(); profiles.len().next_multiple_of(BLOCK_COLUMNS)];
-    packed.resize(packed.len() / profiles.len() * products.len(), AlignedF32x16::default());
-    for (index, panel) in panels.iter().enumerate() {
-        multiply_panel(simd, &packed, panel, PANEL_WIDTH, &mut products);
-        let columns = index * PANEL_WIDTH..column_count.min((index + 1) * PANEL_WIDTH);
-        for (row, product) in values.chunks_mut(column_count).zip(&products) {
-            row[columns.clone()].copy_from_slice(&as_flattened(product)[..columns.len()]);
-        }
     }
 }
 

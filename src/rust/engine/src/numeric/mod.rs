@@ -2,7 +2,6 @@
 
 pub mod block_matrix;
 pub mod cholesky;
-pub mod gemm;
 pub mod gram;
 pub mod matrix_product;
 pub mod nelder_mead;

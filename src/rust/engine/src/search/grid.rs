@@ -10,7 +10,6 @@ use super::weather_basis::WeatherBasis;
 use crate::model::gate::Gate;
 use crate::model::response::ResponseParams;
 use crate::model::stimulus::Stimulus;
-use crate::numeric::gemm::BLOCK_COLUMNS;
 use crate::numeric::order_statistics::select_evenly;
 use crate::numeric::simd::{AlignedF32x16, arch, as_flattened};
 use crate::settings::define_settings;
@@ -197,15 +196,11 @@ fn deduplicate_gates(gates: impl Iterator<Item = Gate>) -> Vec<Gate> {
 }
 
 impl WeatherBasisBlock {
-    /// Replaces the contents by the bases of the points of `block`. They are padded with zeros to
-    /// whole blocks of the matrix product.
+    /// Replaces the contents by the bases of the points of `block`.
     pub fn fill(&mut self, context: &SearchContext, block: &GridBlock) {
         fill_bases(self, context, block);
-        let (count, basis_length) =
-            (self.point_indices.len(), 2 * context.collapsed_design.vector_count());
-        self.columns.truncate(count * basis_length);
         self.columns
-            .resize(count.next_multiple_of(BLOCK_COLUMNS) * basis_length, AlignedF32x16::default());
+            .truncate(self.point_indices.len() * 2 * context.collapsed_design.vector_count());
     }
 }
 

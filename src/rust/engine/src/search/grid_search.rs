@@ -6,6 +6,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use faer::{Mat, MatMut, MatRef};
 use pulp::Simd;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -17,7 +18,7 @@ use super::covariate_residuals::{CovariateResiduals, UpperBound};
 use super::grid::{Grid, WeatherBasisBlock};
 use super::weather_basis::WeatherBasis;
 use crate::model::response::ResponseParams;
-use crate::numeric::gemm::{BLOCK_COLUMNS, PANEL_WIDTH, PanelRow, multiply_panel, pack_panel};
+use crate::numeric::matrix_product::multiply_into;
 use crate::numeric::simd::{
     AlignedF32x16, F32_LANES, F32x16, SimdFloat, arch, as_flattened, as_flattened_mut,
 };
@@ -31,14 +32,20 @@ define_settings! {
     }
 }
 
+/// The number of genes that are multiplied with a block of the grid at once.
+const PANEL_WIDTH: usize = 4 * F32_LANES;
+
+/// A value for each gene of a panel.
+type PanelRow = [AlignedF32x16; PANEL_WIDTH / F32_LANES];
+
 /// A gene's residuals, and its incumbent on each factor's grid.
 type GeneEntry<'a> = (&'a CovariateResiduals, &'a [AtomicArgmax]);
 
-/// The GEMM panels of genes that have the same kind of upper bound.
+/// Genes that have the same kind of upper bound. Each matrix has a row for each.
 struct GenePanel<'a> {
     genes: Vec<GeneEntry<'a>>,
-    residuals: Vec<PanelRow>,
-    bound_diagonals: Option<(UpperBound, Vec<PanelRow>)>,
+    residuals: Mat<f32>,
+    bound_diagonals: Option<(UpperBound, Mat<f32>)>,
 }
 
 /// A running maximum of non-negative values with its index, packed so that integer order is value
@@ -111,8 +118,9 @@ fn make_panels<'a>(genes: &[GeneEntry<'a>], row_count: usize) -> Vec<GenePanel<'
 
 impl<'a> GenePanel<'a> {
     fn new(genes: &[GeneEntry<'a>], row_count: usize) -> Self {
-        let pack =
-            |columns: Vec<&[f32]>| pack_panel(&columns, row_count, |column, row| column[row]);
+        let pack = |columns: Vec<&[f32]>| {
+            Mat::from_fn(columns.len(), row_count, |gene, row| columns[gene][row])
+        };
         let corrections = genes.iter().filter_map(|gene| gene.0.weight_correction.as_ref());
         let diagonals = corrections.map(|correction| as_flattened(&correction.bound_diagonal));
         Self {
@@ -124,6 +132,22 @@ impl<'a> GenePanel<'a> {
                 .map(|bound| (bound, pack(diagonals.collect()))),
         }
     }
+}
+
+/// The products of the rows of `genes` with each of `columns`, which are padded to whole vectors.
+fn multiply_panel(genes: &Mat<f32>, columns: &[AlignedF32x16]) -> Vec<PanelRow> {
+    let (values, stride) = (as_flattened(columns), genes.ncols().next_multiple_of(F32_LANES));
+    let column_count = values.len() / stride;
+    let columns = MatRef::from_column_major_slice(values, stride, column_count);
+    let mut products = vec![PanelRow::default(); column_count];
+    let slots = as_flattened_mut(products.as_flattened_mut());
+    let product = MatMut::from_column_major_slice_mut(slots, PANEL_WIDTH, column_count);
+    multiply_into(
+        product.subrows_mut(0, genes.nrows()),
+        genes.as_ref(),
+        columns.subrows(0, genes.ncols()),
+    );
+    products
 }
 
 /// For each basis with columns `x` and `y`, the elementwise products `x x`, `x y` and `y y`.
@@ -158,7 +182,7 @@ fn evaluate_block_with<S: Simd>(
     bases: &WeatherBasisBlock,
     pairwise_products: &[AlignedF32x16],
 ) {
-    let vector_count = panel.residuals.len().div_ceil(F32_LANES);
+    let vector_count = panel.residuals.ncols().div_ceil(F32_LANES);
     let mut thresholds = PanelRow::default();
     let to_threshold = |incumbent: &AtomicArgmax| incumbent.value() / SETTINGS.bound_safety_factor;
     for (threshold, (_, incumbents)) in
@@ -166,47 +190,34 @@ fn evaluate_block_with<S: Simd>(
     {
         *threshold = to_threshold(&incumbents[factor]);
     }
-    let mut projections = [PanelRow::default(); 2 * BLOCK_COLUMNS];
-    let mut grams = [PanelRow::default(); 3 * BLOCK_COLUMNS];
-    for (chunk_index, point_indices) in bases.point_indices.chunks(BLOCK_COLUMNS).enumerate() {
-        let offset = chunk_index * BLOCK_COLUMNS * vector_count;
-        let columns = &bases.columns[2 * offset..];
-        multiply_panel(simd, columns, &panel.residuals, panel.genes.len(), &mut projections);
-        if let Some((_, diagonals)) = &panel.bound_diagonals {
-            multiply_panel(
-                simd,
-                &pairwise_products[3 * offset..],
-                diagonals,
-                panel.genes.len(),
-                &mut grams,
-            );
-        }
-        for (i, &point_index) in point_indices.iter().enumerate() {
-            let gene_vectors = thresholds.iter_mut().zip(panel.genes.chunks(F32_LANES));
-            for (vector_index, (thresholds, genes)) in gene_vectors.enumerate() {
-                let load = |row: &PanelRow| F32x16::load(simd, &row[vector_index]);
-                let (x, y) = (load(&projections[2 * i]), load(&projections[2 * i + 1]));
-                let threshold = F32x16::load(simd, thresholds);
-                let margins = match panel.bound_diagonals {
-                    None => x.mul_add(x, y * y) - threshold,
-                    Some((bound, _)) => {
-                        let [xx, xy, yy] = &grams.as_chunks().0[i];
-                        bound.compute_margin([x, y], [load(xx), load(xy), load(yy)], threshold)
-                    }
-                };
-                if margins.reduce_max() <= 0.0 {
-                    continue;
+    let projections = multiply_panel(&panel.residuals, &bases.columns);
+    let grams = (panel.bound_diagonals.as_ref())
+        .map_or_else(Vec::new, |(_, diagonals)| multiply_panel(diagonals, pairwise_products));
+    for (i, &point_index) in bases.point_indices.iter().enumerate() {
+        let gene_vectors = thresholds.iter_mut().zip(panel.genes.chunks(F32_LANES));
+        for (vector_index, (thresholds, genes)) in gene_vectors.enumerate() {
+            let load = |row: &PanelRow| F32x16::load(simd, &row[vector_index]);
+            let (x, y) = (load(&projections[2 * i]), load(&projections[2 * i + 1]));
+            let threshold = F32x16::load(simd, thresholds);
+            let margins = match panel.bound_diagonals {
+                None => x.mul_add(x, y * y) - threshold,
+                Some((bound, _)) => {
+                    let [xx, xy, yy] = &grams.as_chunks().0[i];
+                    bound.compute_margin([x, y], [load(xx), load(xy), load(yy)], threshold)
                 }
-                let storage = &columns[2 * i * vector_count..][..2 * vector_count];
-                let basis = WeatherBasis::from_storage(storage);
-                let lanes = thresholds.0.iter_mut().zip(margins.lanes).zip(genes);
-                for ((threshold, margin), (residuals, incumbents)) in lanes {
-                    if margin > 0.0 {
-                        let r_squared = residuals.partial_r_squared(simd, basis);
-                        if r_squared > *threshold {
-                            incumbents[factor].update(r_squared, point_index);
-                            *threshold = to_threshold(&incumbents[factor]);
-                        }
+            };
+            if margins.reduce_max() <= 0.0 {
+                continue;
+            }
+            let storage = &bases.columns[2 * i * vector_count..][..2 * vector_count];
+            let basis = WeatherBasis::from_storage(storage);
+            let lanes = thresholds.0.iter_mut().zip(margins.lanes).zip(genes);
+            for ((threshold, margin), (residuals, incumbents)) in lanes {
+                if margin > 0.0 {
+                    let r_squared = residuals.partial_r_squared(simd, basis);
+                    if r_squared > *threshold {
+                        incumbents[factor].update(r_squared, point_index);
+                        *threshold = to_threshold(&incumbents[factor]);
                     }
                 }
             }
