@@ -5,6 +5,8 @@
 #' @param envs The weather factors to try. `character()` gives models without weather.
 #' @param init Where the search starts: `"gridsearch"`, `"cluster"` (see [cluster.genes()]) or
 #'   `"manual"`.
+#'   After `"gridsearch"`, a fit with a test starts from a thinned grid and the test's best
+#'   candidates, unless `optim` is `"none"`.
 #' @param optim The stages of the Nelder-Mead search: `"lm"` lowers the deviance, `"lasso"` then the
 #'   lasso's leave-one-out error, and `"none"` moves nothing.
 #' @param fit How the terms and coefficients are found:

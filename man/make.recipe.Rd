@@ -22,7 +22,9 @@ make.recipe(
 \item{envs}{The weather factors to try. \code{character()} gives models without weather.}
 
 \item{init}{Where the search starts: \code{"gridsearch"}, \code{"cluster"} (see \code{\link[=cluster.genes]{cluster.genes()}}) or
-\code{"manual"}.}
+\code{"manual"}.
+After \code{"gridsearch"}, a fit with a test starts from a thinned grid and the test's best
+candidates, unless \code{optim} is \code{"none"}.}
 
 \item{optim}{The stages of the Nelder-Mead search: \code{"lm"} lowers the deviance, \code{"lasso"} then the
 lasso's leave-one-out error, and \code{"none"} moves nothing.}
